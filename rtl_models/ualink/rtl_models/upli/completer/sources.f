@@ -1,0 +1,17 @@
+../ual_upli_pkg.sv
+ual_atomic_pkg.sv
+ual_completer_pkg.sv
+../../cells/ual_fifo_bank.sv
+../ual_upli_connect.sv
+../ual_upli_tdm.sv
+../ual_upli_credit_sender.sv
+../ual_upli_credit_returner.sv
+ual_completer_check.sv
+ual_completer_decode.sv
+ual_completer_queue.sv
+ual_completer_atomic.sv
+ual_completer_memory.sv
+ual_completer_execute.sv
+ual_completer_schedule.sv
+ual_completer_respond.sv
+ual_completer.sv
