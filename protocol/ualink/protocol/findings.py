@@ -1,0 +1,68 @@
+"""What checkers and scoreboards find: which rules were exercised, and which were broken."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Protocol
+
+from ualink.protocol.rules import rule
+
+
+@dataclass(frozen=True)
+class Violation:
+    rule: str
+    where: str
+    expected: str
+    actual: str
+    history: tuple[str, ...] = ()
+    """The transactions that led to it, oldest first."""
+
+    @property
+    def fails(self) -> bool:
+        """A broken `shall` fails. A broken `should` only warns."""
+        return rule(self.rule).level == "shall"
+
+
+@dataclass
+class Ledger:
+    """The record of one party, such as the design under test."""
+
+    exercised: set[str] = field(default_factory=set)
+    violations: list[Violation] = field(default_factory=list)
+
+
+class Fail(Protocol):
+    def __call__(self, expected: str, actual: str, history: Iterable[object] = ()) -> None: ...
+
+
+class Judge:
+    """Enters verdicts in a ledger, for one place. A check reads:
+
+        if fail := judge.check("UPLI.writefull-aligned", addr % 64 == 0):
+            fail("a multiple of 64", f"ReqAddr {addr:#x}")
+
+    so that a rule which holds costs no message.
+    """
+
+    def __init__(
+        self,
+        ledger: Ledger,
+        locate: Callable[[], str],
+        recent: Callable[[], Iterable[object]] = tuple,
+    ) -> None:
+        self._ledger = ledger
+        self._locate = locate
+        self._recent = recent
+        self.held: Callable[[str], None] = ledger.exercised.add
+        """Note that a rule was put to the test."""
+
+    def check(self, rule_id: str, holds: object) -> Fail | None:
+        self.held(rule_id)
+        return None if holds else partial(self.fail, rule_id)
+
+    def fail(
+        self, rule_id: str, expected: str, actual: str, history: Iterable[object] = ()
+    ) -> None:
+        self.held(rule(rule_id).id)
+        lines = tuple(map(str, history)) or tuple(map(str, self._recent()))
+        self._ledger.violations.append(Violation(rule_id, self._locate(), expected, actual, lines))

@@ -1,0 +1,116 @@
+"""Joins the catalogues, which say what the rules are, with `judges.tsv`, which says who checks."""
+
+import csv
+from collections.abc import Iterator, Mapping
+from functools import cache
+from pathlib import Path
+from types import MappingProxyType
+from typing import NamedTuple
+
+from ualink.protocol.errors import UalinkError
+
+_FOLDER = Path(__file__).parent
+_BASIS_BY_CATALOGUE = dict.fromkeys(("upli", "ras", "tl", "dl", "phy", "sec", "switch"), "spec")
+
+_CHAPTERS = {
+    1: "Introduction",
+    2: "UPLI",
+    3: "RAS",
+    4: "Reset and connection",
+    5: "Transaction layer",
+    6: "Data link",
+    7: "Physical layer",
+    8: "Manageability",
+    9: "Security",
+    10: "Switch",
+}
+
+_WHY_UNCHECKED = {
+    "none": "No simulation or capture can show it.",
+    "mgmt": "It is seen only through management, and the suite has no check there.",
+    "tl": "It needs a transaction layer, which the suite does not cover.",
+    "dl": "It needs a data link, which the suite does not cover.",
+    "phy": "It needs a physical layer, which the suite does not cover.",
+    "sec": "It needs link security, which the suite does not cover.",
+}
+
+
+class UnknownRuleError(UalinkError):
+    pass
+
+
+class Rule(NamedTuple):
+    id: str
+    section: str
+    level: str
+    """`shall` or `should`."""
+    seen_at: str
+    text: str
+    basis: str
+    """`spec`, or `extension` for what is ours and never counts in a UALink 1.0 verdict."""
+    judge: str
+    """`checker`, `scoreboard`, `case` or `validator`. Empty if the rule is unchecked."""
+    roles: tuple[str, ...]
+    """The roles of design on which a live run judges it."""
+    alias_of: str
+    """The rule that says the same, and under which a violation is reported."""
+    note: str
+    """Why it is unchecked, or why no live run judges it."""
+
+    @property
+    def checked(self) -> bool:
+        return bool(self.judge)
+
+    @property
+    def chapter(self) -> tuple[int, str]:
+        """Of several sections, the first outside the introduction is the rule's home."""
+        numbers = [int(section.split(".")[0]) for section in self.section.split(",")]
+        home = {"CONN": 4, "RAS": 3, "SW": 10, "MGMT": 8}.get(self.id.split(".")[0])
+        number = home or next((number for number in numbers if number > 1), 1)
+        return number, _CHAPTERS[number]
+
+
+def _rows(name: str) -> Iterator[dict[str, str]]:
+    with (_FOLDER / f"{name}.tsv").open(encoding="utf-8", newline="") as table:
+        yield from csv.DictReader(table, delimiter="\t", quoting=csv.QUOTE_NONE, restval="")
+
+
+@cache
+def all_rules() -> Mapping[str, Rule]:
+    judges = {row["id"]: row for row in _rows("judges")}
+    rules = {}
+    for catalogue, basis in _BASIS_BY_CATALOGUE.items():
+        for row in _rows(catalogue):
+            own = judges.get(row["id"], {})
+            alias_of = own.get("alias_of", "")
+            judged = judges[alias_of] if alias_of else own
+            judge, note = judged.get("judge", ""), own.get("note", "")
+            if not judge and not note:
+                place = row["seen_at"].removesuffix("-active")
+                in_layer = catalogue in _WHY_UNCHECKED and place != "none"
+                note = _WHY_UNCHECKED[catalogue if in_layer else place]
+            rules[row["id"]] = Rule(
+                row["id"],
+                row["section"],
+                row["level"],
+                row["seen_at"],
+                row["rule"],
+                basis,
+                judge,
+                tuple(judged.get("roles", "").split()),
+                alias_of,
+                note,
+            )
+    return MappingProxyType(rules)
+
+
+def rule(rule_id: str) -> Rule:
+    try:
+        return all_rules()[rule_id]
+    except KeyError:
+        import difflib
+
+        by_lower_case = {known.lower(): known for known in all_rules()}
+        near = difflib.get_close_matches(rule_id.lower(), by_lower_case, n=1)
+        hint = f" Did you mean {by_lower_case[near[0]]}?" if near else ""
+        raise UnknownRuleError(f"There is no rule {rule_id!r}.{hint}") from None
