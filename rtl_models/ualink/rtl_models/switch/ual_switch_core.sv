@@ -60,6 +60,10 @@ module ual_switch_core
   output logic [NumStations-1:0]      data_error_o,
   output logic [NumStations-1:0]      denied_o
 );
+  // Waves show the ports only, unless this is defined: the rest doubles the build time.
+`ifndef UAL_TRACE_INTERNALS
+  /* verilator tracing_off */
+`endif
   localparam int unsigned N = NumStations;
 
   logic ingress_may_credit[N], ingress_connected[N], egress_may_credit[N], egress_connected[N];
@@ -75,6 +79,16 @@ module ual_switch_core
   credits_t credit_in[NumPlanes][N], credit_out[NumPlanes][N];
   logic permitted[NumPlanes][N], denied[NumPlanes][N];
   logic protocol_error[NumPlanes][N], credit_error[NumPlanes][N];
+
+  // Settings fan out to nearly everything. Taken straight from the pins, they would make a
+  // simulator evaluate the whole core again whenever any input changes.
+  logic [N-1:0][1:0] bifurcation_q;
+  logic [N-1:0][3:0] relaxed_q;
+
+  always_ff @(posedge clk_i) begin
+    bifurcation_q <= bifurcation_i;
+    relaxed_q     <= relaxed_i;
+  end
 
   for (genvar s = 0; s < N; s++) begin : gen_station
     arrival_t [NumPlanes-1:0] arrivals;
@@ -142,7 +156,7 @@ module ual_switch_core
     ual_switch_receiver u_receiver (
       .clk_i,
       .rst_ni,
-      .bifurcation_i   (bifurcation_i[s]),
+      .bifurcation_i   (bifurcation_q[s]),
       .req_i           (ingress_i[s].req),
       .orig_data_i     (ingress_i[s].orig_data),
       .rd_rsp_i        (egress_i[s].rd_rsp),
@@ -165,7 +179,7 @@ module ual_switch_core
     ) u_route_table (
       .clk_i,
       .rst_ni,
-      .bifurcation_i,
+      .bifurcation_i(bifurcation_q),
       .write_i      (route_write_i[s]),
       .write_dst_i  (route_dst_i),
       .write_route_i({route_station_i, route_port_i, route_deny_i}),
@@ -227,8 +241,8 @@ module ual_switch_core
   ) u_requests (
     .clk_i,
     .rst_ni,
-    .bifurcation_i,
-    .relaxed_i,
+    .bifurcation_i   (bifurcation_q),
+    .relaxed_i       (relaxed_q),
     .may_credit_i    (ingress_may_credit),
     .credit_o        (credit_out[Requests]),
     .arrival_i       (arrival[Requests]),
@@ -262,8 +276,8 @@ module ual_switch_core
   ) u_read_responses (
     .clk_i,
     .rst_ni,
-    .bifurcation_i,
-    .relaxed_i,
+    .bifurcation_i   (bifurcation_q),
+    .relaxed_i       (relaxed_q),
     .may_credit_i    (egress_may_credit),
     .credit_o        (credit_out[ReadResponses]),
     .arrival_i       (arrival[ReadResponses]),
@@ -297,8 +311,8 @@ module ual_switch_core
   ) u_write_responses (
     .clk_i,
     .rst_ni,
-    .bifurcation_i,
-    .relaxed_i,
+    .bifurcation_i   (bifurcation_q),
+    .relaxed_i       (relaxed_q),
     .may_credit_i    (egress_may_credit),
     .credit_o        (credit_out[WriteResponses]),
     .arrival_i       (arrival[WriteResponses]),
@@ -317,4 +331,5 @@ module ual_switch_core
     .head_o          (wr_rsp_out),
     .data_o          (unused_data)
   );
+  /* verilator tracing_on */
 endmodule

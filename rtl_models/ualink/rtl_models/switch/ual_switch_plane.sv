@@ -81,7 +81,7 @@ module ual_switch_plane
   for (genvar s = 0; s < NumStations; s++) begin : gen_station
     offer_t [3:0] offers;
     logic [3:0][Depth-1:0] heads_fetched, beats_fetched;
-    ual_upli_pkg::refund_t [3:0] head_refund, data_refund;
+    ual_upli_pkg::refund_t head_refund, data_refund;
     ual_upli_pkg::credit_t head_credit, data_credit;
     slot_t head_slot, data_slot;
 
@@ -130,7 +130,6 @@ module ual_switch_plane
       ual_upli_credit_returner #(
         .PoolCredits(HeadPoolCredits),
         .VcCredits  (HeadVcCredits),
-        .NumRefunds (4),
         .RefundDelay(RefundDelay)
       ) u_credit (
         .clk_i,
@@ -151,7 +150,6 @@ module ual_switch_plane
       ual_upli_credit_returner #(
         .PoolCredits(DataPoolCredits),
         .VcCredits  (DataVcCredits),
-        .NumRefunds (4),
         .RefundDelay(RefundDelay)
       ) u_credit (
         .clk_i,

@@ -39,8 +39,8 @@ module ual_switch_queue
   /// The slots that the schedulers read in this cycle. Reading a head takes the offer.
   input  logic [3:0][Depth-1:0]    head_fetched_i,
   input  logic [3:0][Depth-1:0]    data_fetched_i,
-  output refund_t [3:0]            head_refund_o,
-  output refund_t [3:0]            data_refund_o
+  output refund_t                  head_refund_o,
+  output refund_t                  data_refund_o
 );
   /// Cycles after which the second item stops trying to go first: it may lack credit that the
   /// first one has.
@@ -57,7 +57,15 @@ module ual_switch_queue
   logic [3:0][Depth-1:0] open_head, open_data, head_free, data_free, held;
   slot_t [3:0] oldest;
   logic [3:0] cut;
+  logic [1:0] turn;
   logic keep_head, keep_data, framing_error, head_full, data_full, overflow;
+
+  ual_upli_tdm u_turn (
+    .clk_i,
+    .rst_ni,
+    .bifurcation_i,
+    .port_o(turn)
+  );
 
   ual_switch_framer #(
     .Plane(Plane),
@@ -88,6 +96,7 @@ module ual_switch_queue
   ) u_head_ring (
     .clk_i,
     .rst_ni,
+    .turn_i  (turn),
     .beat_i  (start),
     .hold_i  (keep_head),
     .full_o  (head_full),
@@ -107,6 +116,7 @@ module ual_switch_queue
     ) u_data_ring (
       .clk_i,
       .rst_ni,
+      .turn_i  (turn),
       .beat_i  (arrival_i.data),
       .hold_i  (keep_data),
       .full_o  (data_full),

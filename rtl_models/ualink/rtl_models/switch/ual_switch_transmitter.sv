@@ -24,15 +24,16 @@ module ual_switch_transmitter
   output logic                       data_fault_o
 );
   departure_t request, read, write;
-  req_t req_d, req_q;
-  orig_data_t orig_data_d, orig_data_q;
-  rd_rsp_t rd_rsp_d, rd_rsp_q;
-  wr_rsp_t wr_rsp_d, wr_rsp_q;
+  req_t req_q;
+  orig_data_t orig_data_q;
+  rd_rsp_t rd_rsp_q;
+  wr_rsp_t wr_rsp_q;
   logic req_fields_bad, req_addr_bad, req_extra_bad, req_fault;
   logic orig_fields_bad, orig_fault, orig_data_bad, byte_en_bad, orig_data_fault;
   logic rd_fields_bad, rd_extra_bad, rd_fault, rd_data_fault;
   logic wr_fields_bad, wr_extra_bad, wr_fault;
   logic queue_fault, suppress, send_req, send_orig_data, send_rd_rsp, send_wr_rsp;
+  logic orig_poison, rd_poison, req_flip, orig_flip, rd_flip, wr_flip;
   logic [7:0] orig_parity, rd_parity;
   logic unused_departure;
 
@@ -72,52 +73,71 @@ module ual_switch_transmitter
   assign rd_data_fault   = rd_rsp_i.beat.data_parity != rd_parity;
   assign data_fault_o    = (send_orig_data && orig_data_fault) || (send_rd_rsp && rd_data_fault);
 
-  always_comb begin
-    req_d            = req_i.beat;
-    req_d.vld        = 1'b1;
-    req_d.vld_parity = 1'b1;
-    req_d.port_id    = request.port;
-    req_d.pool       = request.head_pool;
-    req_d.parity     = req_parity(req_d);
-  end
+  assign orig_poison = orig_data_i.error || orig_data_fault;
+  assign rd_poison   = rd_rsp_i.beat.data_error || rd_data_fault;
 
-  always_comb begin
-    orig_data_d                = orig_data_i;
-    orig_data_d.vld            = 1'b1;
-    orig_data_d.vld_parity     = 1'b1;
-    orig_data_d.port_id        = request.port;
-    orig_data_d.pool           = request.data_pool;
-    orig_data_d.error          = orig_data_i.error || orig_data_fault;
-    orig_data_d.parity         = orig_parity;
-    orig_data_d.byte_en_parity = ^orig_data_i.byte_en;
-    orig_data_d.fields_parity  = orig_data_fields_parity(orig_data_d);
-  end
+  // Control parity is adjusted for the fields that change and never made afresh, so that no stage
+  // is left without protection (3.1.1).
+  assign req_flip  = ^{req_i.beat.port_id, request.port};
+  assign orig_flip = ^{orig_data_i.port_id, request.port, orig_data_i.error, orig_poison};
+  assign rd_flip   = ^{rd_rsp_i.beat.port_id, read.port, rd_rsp_i.beat.data_error, rd_poison};
+  assign wr_flip   = ^{wr_rsp_i.beat.port_id, write.port};
 
-  always_comb begin
-    rd_rsp_d             = rd_rsp_i.beat;
-    rd_rsp_d.vld         = 1'b1;
-    rd_rsp_d.vld_parity  = 1'b1;
-    rd_rsp_d.port_id     = read.port;
-    rd_rsp_d.pool        = read.data_pool;
-    rd_rsp_d.data_error  = rd_rsp_i.beat.data_error || rd_data_fault;
-    rd_rsp_d.data_parity = rd_parity;
-    rd_rsp_d.parity      = rd_rsp_parity(rd_rsp_d);
-  end
-
-  always_comb begin
-    wr_rsp_d            = wr_rsp_i.beat;
-    wr_rsp_d.vld        = 1'b1;
-    wr_rsp_d.vld_parity = 1'b1;
-    wr_rsp_d.port_id    = write.port;
-    wr_rsp_d.pool       = write.head_pool;
-    wr_rsp_d.parity     = wr_rsp_parity(wr_rsp_d);
+  always_ff @(posedge clk_i) begin
+    if (rst_ni && send_req) begin
+      req_q            <= req_i.beat;
+      req_q.vld        <= 1'b1;
+      req_q.vld_parity <= 1'b1;
+      req_q.port_id    <= request.port;
+      req_q.pool       <= request.head_pool;
+      req_q.parity     <= req_i.beat.parity ^ req_flip;
+    end else begin
+      req_q <= '0;
+    end
   end
 
   always_ff @(posedge clk_i) begin
-    req_q       <= rst_ni && send_req ? req_d : '0;
-    orig_data_q <= rst_ni && send_orig_data ? orig_data_d : '0;
-    rd_rsp_q    <= rst_ni && send_rd_rsp ? rd_rsp_d : '0;
-    wr_rsp_q    <= rst_ni && send_wr_rsp ? wr_rsp_d : '0;
+    if (rst_ni && send_orig_data) begin
+      orig_data_q                <= orig_data_i;
+      orig_data_q.vld            <= 1'b1;
+      orig_data_q.vld_parity     <= 1'b1;
+      orig_data_q.port_id        <= request.port;
+      orig_data_q.pool           <= request.data_pool;
+      orig_data_q.error          <= orig_poison;
+      orig_data_q.parity         <= orig_parity;
+      orig_data_q.byte_en_parity <= ^orig_data_i.byte_en;
+      orig_data_q.fields_parity  <= orig_data_i.fields_parity ^ orig_flip;
+    end else begin
+      orig_data_q <= '0;
+    end
+  end
+
+  always_ff @(posedge clk_i) begin
+    if (rst_ni && send_rd_rsp) begin
+      rd_rsp_q             <= rd_rsp_i.beat;
+      rd_rsp_q.vld         <= 1'b1;
+      rd_rsp_q.vld_parity  <= 1'b1;
+      rd_rsp_q.port_id     <= read.port;
+      rd_rsp_q.pool        <= read.data_pool;
+      rd_rsp_q.data_error  <= rd_poison;
+      rd_rsp_q.data_parity <= rd_parity;
+      rd_rsp_q.parity      <= rd_rsp_i.beat.parity ^ rd_flip;
+    end else begin
+      rd_rsp_q <= '0;
+    end
+  end
+
+  always_ff @(posedge clk_i) begin
+    if (rst_ni && send_wr_rsp) begin
+      wr_rsp_q            <= wr_rsp_i.beat;
+      wr_rsp_q.vld        <= 1'b1;
+      wr_rsp_q.vld_parity <= 1'b1;
+      wr_rsp_q.port_id    <= write.port;
+      wr_rsp_q.pool       <= write.head_pool;
+      wr_rsp_q.parity     <= wr_rsp_i.beat.parity ^ wr_flip;
+    end else begin
+      wr_rsp_q <= '0;
+    end
   end
 
   assign req_o       = req_q;
