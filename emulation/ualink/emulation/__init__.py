@@ -1,0 +1,11 @@
+"""Describe a pod, and run an `async def` program on each of its accelerators.
+
+The public names are those in `__all__`. The modules behind them are private.
+"""
+
+from ualink.emulation.accelerator import Accelerator
+from ualink.emulation.emulation import Emulation
+from ualink.emulation.errors import AccessError, ProgramError, StallError
+from ualink.emulation.pod import Pod
+
+__all__ = ["Accelerator", "AccessError", "Emulation", "Pod", "ProgramError", "StallError"]

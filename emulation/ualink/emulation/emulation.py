@@ -1,0 +1,104 @@
+"""A pod brought to life: its memories, its counts, and runs of programs on it."""
+
+from collections import Counter
+from collections.abc import Awaitable, Callable, Mapping
+from inspect import isawaitable
+from typing import TypeVar
+
+from ualink.emulation.accelerator import Accelerator
+from ualink.emulation.arguments import accelerator_id, integer
+from ualink.emulation.fabric import Node
+from ualink.emulation.pod import Pod, virtual_pod_of
+from ualink.emulation.scheduler import Scheduler
+from ualink.emulation.untimed import UntimedFabric
+from ualink.emulation.wiring import Wiring
+from ualink.protocol import UsageError
+from ualink.protocol.upli.encodings import command_name
+from ualink.protocol.upli.models import Memory, MemoryDevice
+
+_Result = TypeVar("_Result")
+_Program = Callable[[Accelerator], Awaitable[_Result]]
+_A_PROGRAM = "a program is an `async def` function that takes an Accelerator"
+
+
+class Emulation:
+    """Untimed and deterministic. Memories and counts last from run to run, even a failed one."""
+
+    def __init__(self, pod: Pod) -> None:
+        if not isinstance(pod, Pod):
+            raise UsageError(f"an Emulation needs a Pod, such as Pod(accelerators=4), not {pod!r}")
+        self._pod = pod
+        self._wiring = Wiring(pod)
+        self._nodes = {number: Node(pod) for number in pod.accelerators}
+        self._running = False
+
+    @property
+    def pod(self) -> Pod:
+        return self._pod
+
+    def run(
+        self,
+        programs: _Program[_Result] | Mapping[int, _Program[_Result]],
+        *,
+        spin_limit: int | None = 100_000,
+    ) -> dict[int, _Result]:
+        """Run one program on every accelerator, or a mapping of them by ID. Returns results by ID.
+
+        An accelerator with no program still serves its memory. Each program ends with a fence.
+        Each run starts with an empty fabric, in which no station is isolated.
+
+        A StallError ends the run once the programs have awaited `spin_limit` times between them
+        with no new value, or ten times as often with no new address. None is no limit.
+        """
+        if not isinstance(programs, Mapping):
+            programs = dict.fromkeys(self._nodes, programs)
+        by_id = {self._known(number): program for number, program in programs.items()}
+        for program in by_id.values():
+            if not callable(program):
+                raise UsageError(f"{_A_PROGRAM}, not {program!r}")
+        if spin_limit is not None and integer(spin_limit, "spin_limit") < 1:
+            raise UsageError(f"spin_limit is positive or None, not {spin_limit}")
+        if self._running:
+            raise UsageError("this Emulation is already running")
+        for node in self._nodes.values():
+            node.runtime = MemoryDevice()
+        scheduler = Scheduler(UntimedFabric(self._wiring, self._nodes), self._nodes, spin_limit)
+        groups = virtual_pod_of(self._pod)
+        running = {
+            number: _to_the_end(
+                by_id[number],
+                Accelerator(number, self._pod, groups, self._nodes[number], scheduler),
+            )
+            for number in sorted(by_id)
+        }
+        self._running = True
+        try:
+            return scheduler.run(running)
+        finally:
+            self._running = False
+
+    def memory(self, accelerator: int) -> Memory:
+        """An accelerator's memory, to fill before a run or to inspect after it."""
+        return self._nodes[self._known(accelerator)].memory
+
+    def transactions(self, accelerator: int | None = None) -> Counter[str]:
+        """The Requests that one accelerator has sent, or all have, by command name."""
+        senders = self._nodes if accelerator is None else [self._known(accelerator)]
+        sent: Counter[int] = Counter()
+        for number in senders:
+            sent.update(self._nodes[number].sent)
+        return Counter({command_name(cmd): sent[cmd] for cmd in sorted(sent)})
+
+    def _known(self, accelerator: int) -> int:
+        if (number := accelerator_id(accelerator)) not in self._nodes:
+            raise UsageError(f"the pod has no accelerator {number}")
+        return number
+
+
+async def _to_the_end(program: _Program[_Result], accelerator: Accelerator) -> _Result:
+    body = program(accelerator)
+    if not isawaitable(body):
+        raise UsageError(f"{_A_PROGRAM}, but this one returned {body!r}")
+    result = await body
+    await accelerator.fence()
+    return result

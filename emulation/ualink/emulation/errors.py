@@ -1,0 +1,46 @@
+"""How an operation, a program or a whole run fails."""
+
+from ualink.protocol import UalinkError
+from ualink.protocol.upli import Status
+
+
+class AccessError(UalinkError):
+    """An access met an error status or poisoned data. Its other parts may have taken effect."""
+
+    status: Status
+    """OKAY if the fault is poison alone."""
+    poisoned: bool
+    peer: int
+    addr: int
+    """Where the lowest part that failed begins."""
+
+
+class ProgramError(UalinkError):
+    """A program raised an exception, which is this one's `__cause__`."""
+
+    accelerator: int
+
+
+class StallError(UalinkError):
+    """The programs are in a deadlock, or in a spin that shows no sign of ending."""
+
+    waits: dict[int, str]
+    """What each stalled accelerator waits for, in words, by ID."""
+
+
+def access_error(message: str, status: int, poisoned: bool, peer: int, addr: int) -> AccessError:
+    error = AccessError(message)
+    error.status, error.poisoned, error.peer, error.addr = Status(status), poisoned, peer, addr
+    return error
+
+
+def program_error(message: str, accelerator: int) -> ProgramError:
+    error = ProgramError(message)
+    error.accelerator = accelerator
+    return error
+
+
+def stall_error(message: str, waits: dict[int, str]) -> StallError:
+    error = StallError(message)
+    error.waits = waits
+    return error

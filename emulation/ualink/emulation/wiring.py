@@ -1,0 +1,63 @@
+"""A pod's links (2.4) and routes (10.7), which are the same on every fabric."""
+
+from typing import NamedTuple
+
+from ualink.emulation.pod import Pod, virtual_pod_of
+from ualink.protocol.switch import Crossbar, Route, RouteTable, SwitchPort
+from ualink.protocol.switch.routing import DENY_ALL
+from ualink.protocol.upli.encodings import PORTS_BY_BIFURCATION
+from ualink.protocol.upli.lanes import port_for_region
+
+
+class AcceleratorPort(NamedTuple):
+    accelerator: int
+    station: int
+    port: int
+
+
+class Wiring:
+    """Port n of the pod's m-th accelerator meets port m of Switch n."""
+
+    def __init__(self, pod: Pod) -> None:
+        self._ids = pod.accelerators
+        self._ports = ports = PORTS_BY_BIFURCATION[pod.bifurcation]
+        self.switches = pod.stations * ports
+        self._switch_port = {
+            number: SwitchPort(*divmod(place, ports)) for place, number in enumerate(self._ids)
+        }
+        self._tables = self._program_routes(virtual_pod_of(pod))
+
+    def switch_end(self, end: AcceleratorPort) -> tuple[int, SwitchPort]:
+        return end.station * self._ports + end.port, self._switch_port[end.accelerator]
+
+    def accelerator_end(self, switch: int, end: SwitchPort) -> AcceleratorPort:
+        number = self._ids[end.station * self._ports + end.port]
+        return AcceleratorPort(number, *divmod(switch, self._ports))
+
+    def source_port(self, src: int, dst: int, addr: int) -> AcceleratorPort:
+        """One port serves a whole 256-byte region, which keeps its accesses in order (2.7.9)."""
+        port = port_for_region(dst, addr, self.switches)
+        return AcceleratorPort(src, *divmod(port, self._ports))
+
+    def new_switch(self) -> Crossbar:
+        """A Switch with its routes programmed. Replace a table to change it: they are shared."""
+        crossbar = Crossbar([self._ports] * len(self._tables))
+        crossbar.tables[:] = self._tables
+        return crossbar
+
+    def _program_routes(self, groups: dict[int, tuple[int, ...]]) -> list[RouteTable]:
+        # Stations that serve the same virtual pods on the same ports hold the same entries. With a
+        # table each, one Switch of a full pod would hold a million.
+        shared: dict[tuple[int | None, ...], RouteTable] = {}
+        tables = []
+        for first in range(0, len(self._ids), self._ports):
+            attached = self._ids[first : first + self._ports]
+            leaders = tuple(groups[number][0] if number in groups else None for number in attached)
+            if leaders not in shared:
+                table = shared[leaders] = RouteTable()
+                for leader in {leader for leader in leaders if leader is not None}:
+                    allowed = sum(1 << port for port, its in enumerate(leaders) if its == leader)
+                    for member in groups[leader]:
+                        table[member] = Route(self._switch_port[member], DENY_ALL & ~allowed)
+            tables.append(shared[leaders])
+        return tables
