@@ -36,8 +36,28 @@ def check_request_data(
             _check_intact(judge, origin, rule, offset, before, after)
 
 
+def check_dropped_data(judge: Judge, origin: object, entered: _Burst, left: _Burst) -> None:
+    """Drop Mode may cut a burst, or pad it with beats that write nothing. It may not alter it."""
+    (sent, damage_in), (delivered, damage_out) = entered, left
+    for offset, after in enumerate(delivered.data):
+        if after.poisoned or not after.enables or offset in damage_out:
+            continue
+        if offset >= len(sent.data) or offset in damage_in:
+            rule = "RAS.payload-protected" if offset in damage_in else "RAS.control-protected"
+            expected = f"no good data as beat {offset}, which never entered intact"
+            judge.fail(rule, expected, "it left as good data", [origin])
+        elif sent.data[offset].poisoned:
+            _check_still_poisoned(judge, origin, offset, after)
+        else:
+            _check_intact(judge, origin, "UPLI.data-preserved", offset, sent.data[offset], after)
+
+
 def check_read_data(
-    judge: Judge, origin: object, entered: tuple[RdRspBeat, bool], left: tuple[RdRspBeat, bool]
+    judge: Judge,
+    origin: object,
+    entered: tuple[RdRspBeat, bool],
+    left: tuple[RdRspBeat, bool],
+    fault_in_core: bool,
 ) -> None:
     (sent, damaged_in), (delivered, damaged_out) = entered, left
     before, after = (Payload(beat.data, poisoned=beat.poisoned) for beat in (sent, delivered))
@@ -45,7 +65,7 @@ def check_read_data(
         _check_poisoning(judge, origin, "RAS.rdrsp-parity-poisons", sent.offset, after, damaged_out)
     elif sent.poisoned:
         _check_still_poisoned(judge, origin, sent.offset, after)
-    else:
+    elif not (fault_in_core and after.poisoned):
         _check_intact(judge, origin, "UPLI.rsp-fields-preserved", sent.offset, before, after)
 
 

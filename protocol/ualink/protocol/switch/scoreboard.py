@@ -2,13 +2,13 @@
 
 from collections import defaultdict, deque
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import chain
 from operator import attrgetter
 from typing import Any
 
 from ualink.protocol.findings import Judge, Ledger
-from ualink.protocol.switch.payloads import check_read_data, check_request_data
+from ualink.protocol.switch.payloads import check_dropped_data, check_read_data, check_request_data
 from ualink.protocol.switch.routing import DENY_ALL, RouteTable, SwitchPort
 from ualink.protocol.upli.checks.events import (
     ControlError,
@@ -16,6 +16,7 @@ from ualink.protocol.upli.checks.events import (
     Event,
     RequestBegan,
     RequestEnded,
+    Reset,
     ResponseBeat,
 )
 from ualink.protocol.upli.encodings import MEMORY_COMMANDS, REGION_BYTES, status_name
@@ -72,6 +73,10 @@ class _Item:
     may_vanish: bool = False
     damage: dict[int, Damage] = field(default_factory=dict)
 
+    def passes(self, stations: set[int]) -> bool:
+        assert self.egress
+        return self.ingress.station in stations or self.egress.station in stations
+
     def __str__(self) -> str:
         return f"cycle {self.cycle}: {_describe(self.header)} entered at {self.ingress}"
 
@@ -87,6 +92,8 @@ def _describe(header: _Header) -> str:
 
 
 def _identity(header: _Header) -> tuple[Any, ...]:
+    if isinstance(header, Request) and header.addr & 3:
+        header = replace(header, addr=header.addr & ~3)  # A link carries only ReqAddr[56:2].
     return type(header), *_IDENTITY[type(header)](header)
 
 
@@ -126,15 +133,14 @@ class SwitchScoreboard:
     def enter_drop_mode(self, station: int) -> None:
         """From now on, traffic that enters or leaves at this station may be lost."""
         self._dropping.add(station)
+        self._excuse({station})
+
+    def _excuse(self, stations: set[int]) -> None:
         for item in chain.from_iterable(self._inside.values()):
-            item.may_vanish |= self._is_dropped(item)
+            item.may_vanish |= item.passes(stations)
 
     def leave_drop_mode(self) -> None:
         self._dropping.clear()
-
-    def _is_dropped(self, item: _Item) -> bool:
-        assert item.egress
-        return item.ingress.station in self._dropping or item.egress.station in self._dropping
 
     def entered(self, station: int, requests: Iterable[Event], responses: Iterable[Event]) -> None:
         """Take the events of the station's interfaces where Requests and Responses enter."""
@@ -146,6 +152,8 @@ class SwitchScoreboard:
                 self._arriving.pop(event.transaction).damage = event.damage
             elif type(event) is ControlError:
                 self._control_error(station, event)
+            elif type(event) is Reset:
+                self._excuse({station})
         for event in responses:
             if type(event) is ResponseBeat:
                 self._admit(station, event.beat).damage = {0: Damage.DATA} if event.damaged else {}
@@ -165,7 +173,9 @@ class SwitchScoreboard:
                 self._at = item.egress
                 sent = item.header, item.damage
                 delivered = event.transaction.request, event.damage
-                if not item.may_vanish:
+                if item.may_vanish:
+                    check_dropped_data(self._judge, item, sent, delivered)
+                else:
                     check_request_data(self._judge, item, sent, delivered, self.fault_in_core)
         for event in responses:
             if type(event) is ResponseBeat:
@@ -173,7 +183,7 @@ class SwitchScoreboard:
                 if item and isinstance(item.header, RdRspBeat):
                     assert isinstance(event.beat, RdRspBeat)
                     entered, left = (item.header, bool(item.damage)), (event.beat, event.damaged)
-                    check_read_data(self._judge, item, entered, left)
+                    check_read_data(self._judge, item, entered, left, self.fault_in_core)
 
     def _control_error(self, station: int, error: ControlError) -> None:
         self.enter_drop_mode(station)
@@ -191,7 +201,7 @@ class SwitchScoreboard:
             self._judge.held("SW.denied-dropped-silently")
             self._gone.append(item)
         else:
-            item.may_vanish = bool(self._dropping) and self._is_dropped(item)
+            item.may_vanish = item.passes(self._dropping)
             self._inside.setdefault(_identity(header), []).append(item)
             self._paths[type(header), item.ingress, item.egress].append(item)
         return item
@@ -209,6 +219,9 @@ class SwitchScoreboard:
                 None,
                 "SW.denied-dropped-silently" if for_all else "SW.table-deny-per-ingress-port",
             )
+        station, port = route.egress
+        if station >= len(self._ports) or port >= self._ports[station]:
+            return None, "SW.denied-dropped-silently"
         return route.egress, ""
 
     def _release(self, station: int, header: _Header) -> _Item | None:
@@ -230,12 +243,13 @@ class SwitchScoreboard:
         return item
 
     def _likeliest(self, twins: list[_Item], header: _Header) -> _Item:
-        """Among items that look the same, prefer one that can leave now without overtaking."""
+        """Among items that look the same, prefer one that is owed and overtakes nothing."""
 
-        def misfit(item: _Item) -> tuple[bool, bool]:
+        def misfit(item: _Item) -> tuple[bool, bool, bool]:
             assert item.egress
             other_data = isinstance(header, RdRspBeat) and header.data != item.header.data  # type: ignore[union-attr]
-            return other_data, self._paths[type(header), item.ingress, item.egress][0] is not item
+            first = self._paths[type(header), item.ingress, item.egress][0]
+            return other_data, item.may_vanish, first is not item
 
         return min(twins, key=misfit)
 
@@ -337,4 +351,5 @@ class SwitchScoreboard:
 
 
 def _differences(one: _Header, other: _Header) -> list[str]:
-    return [name for name in _PRESERVED[type(one)] if getattr(one, name) != getattr(other, name)]
+    fields = zip(_PRESERVED[type(one)], _identity(one)[1:], _identity(other)[1:], strict=True)
+    return [name for name, before, after in fields if before != after]
