@@ -96,6 +96,8 @@ class MemoryScoreboard:
             elif type(event) is RequestEnded:
                 self._arriving.discard(event.transaction)
                 self._request(event.transaction, event.damage)
+                if event.transaction.response:  # It was answered in mid-burst.
+                    self._response(event.transaction)
             elif type(event) is Answered:
                 self._response(event.transaction)
             elif type(event) is Reset:
@@ -108,7 +110,7 @@ class MemoryScoreboard:
 
     def _request(self, transaction: Transaction, damage: dict[int, Damage]) -> None:
         request = transaction.request
-        if request.cmd not in MEMORY_COMMANDS or transaction.response:
+        if request.cmd not in MEMORY_COMMANDS:
             return
         first = request.addr // BEAT_BYTES
         if request.cmd == READ or request.cmd in ATOMICS:
@@ -178,8 +180,8 @@ class MemoryScoreboard:
         seen = self._blocks[block].readers.pop(reader)
         for writer in self._arriving:
             offset = block - writer.request.addr // BEAT_BYTES
-            if 0 <= offset < len(writer.request.data):
-                beat = writer.request.data[offset]
+            beats = writer.request.data
+            if 0 <= offset < len(beats) and not (beat := beats[offset]).poisoned:
                 seen.append((_Version(beat.data, beat.enables, writer), beat.enables))
         return seen
 

@@ -218,6 +218,9 @@ class ReadResponseChecker(_ResponseChecker):
         covered = (
             request.lanes_in_range()[0] if operands == 1 else 0xFFFF_FFFF << (request.addr & 32)
         )
+        if request.length == 15 and request.op_type not in config.atomic_operands:
+            # It may have two operands, and then the other half of the beat holds no elements.
+            covered &= 0xFFFF_FFFF << (request.addr & 32)
         ones = (1 << 8 * size) - 1
         for lane in element_lanes(covered & ~enabled_lanes(request, operands), size):
             value = beat.data >> 8 * lane & ones
