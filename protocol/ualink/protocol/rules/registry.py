@@ -25,6 +25,10 @@ _CHAPTERS = {
     10: "Switch",
 }
 
+_CHAPTER_BY_PREFIX = dict(
+    zip(("UPLI", "RAS", "CONN", "TL", "DL", "PHY", "MGMT", "SEC", "SW"), range(2, 11), strict=True)
+)
+
 _WHY_UNCHECKED = {
     "none": "No simulation or capture can show it.",
     "mgmt": "It is seen only through management, and the suite has no check there.",
@@ -63,10 +67,10 @@ class Rule(NamedTuple):
 
     @property
     def chapter(self) -> tuple[int, str]:
-        """Of several sections, the first outside the introduction is the rule's home."""
-        numbers = [int(section.split(".")[0]) for section in self.section.split(",")]
-        home = {"CONN": 4, "RAS": 3, "SW": 10, "MGMT": 8}.get(self.id.split(".")[0])
-        number = home or next((number for number in numbers if number > 1), 1)
+        """That of its prefix. A UPLI rule may cite the introduction alone."""
+        number = _CHAPTER_BY_PREFIX[self.id.split(".")[0]]
+        if number == 2 and all(part.strip().startswith("1.") for part in self.section.split(",")):
+            number = 1
         return number, _CHAPTERS[number]
 
 

@@ -19,7 +19,11 @@ from ualink.protocol.upli.checks.events import (
 )
 from ualink.protocol.upli.checks.pairing import Key, Pairing
 from ualink.protocol.upli.checks.requests import check_header
-from ualink.protocol.upli.checks.responses import ReadResponseChecker, WriteResponseChecker
+from ualink.protocol.upli.checks.responses import (
+    ReadResponseChecker,
+    WriteResponseChecker,
+    proper_channel,
+)
 from ualink.protocol.upli.encodings import CARRIES_DATA, READ
 from ualink.protocol.upli.signals import (
     CHANNELS,
@@ -242,10 +246,14 @@ class InterfaceChecker:
         return [wait, *[refund for refund in refunds if refund.debtor is Side.ORIGINATOR]]
 
     def _can_be_answered(self, request: Request) -> bool:
-        beats = request.blocks if request.cmd == READ else 1
-        port, vc = request.port, request.vc
-        can_read = self._rd_rsp.credits.held(port, vc) >= beats
-        return can_read and (request.cmd == READ or self._wr_rsp.credits.held(port, vc) > 0)
+        """Whether the Completer has the credits, or has all that it will ever get."""
+        proper = proper_channel(request)
+        for channel in (proper[0],) if proper else (RD_RSP, WR_RSP):
+            credits = self._credits[channel]
+            waits_for_more = request.cmd == READ and any(credits.waits_for_refunds())
+            if credits.held(request.port, request.vc) < (request.blocks if waits_for_more else 1):
+                return False
+        return True
 
     def time_is_up(self, waits: Iterable[Wait] | None = None) -> None:
         """Enter these waits, or all, as violations. The specification sets no time limit."""

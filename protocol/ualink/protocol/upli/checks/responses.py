@@ -34,6 +34,14 @@ _CHANNEL_BY_COMMAND: dict[int, tuple[AnyChannel, str]] = {
 _ADDRESS_ERRORS = (Status.DECODE_ERROR, Status.PROTECTION_VIOLATION)
 
 
+def proper_channel(request: Request) -> tuple[AnyChannel, str] | None:
+    """Where the Response belongs, and the rule that says so. None if either channel will do."""
+    if request.cmd == MESSAGE and request.metadata in STANDARD_MESSAGES:
+        on_rd_rsp = request.metadata == Message.KEY_ROLL_RD_RSP
+        return RD_RSP if on_rd_rsp else WR_RSP, "UPLI.msg-response-channel"
+    return _CHANNEL_BY_COMMAND.get(request.cmd)
+
+
 class _ResponseChecker:
     """What the two response channels have in common."""
 
@@ -68,10 +76,7 @@ class _ResponseChecker:
         while self._shown_by_a_match:
             judge.held(self._shown_by_a_match.pop())
         request = entry.transaction.request
-        proper = _CHANNEL_BY_COMMAND.get(request.cmd)
-        if request.cmd == MESSAGE and request.metadata in STANDARD_MESSAGES:
-            on_rd_rsp = request.metadata == Message.KEY_ROLL_RD_RSP
-            proper = RD_RSP if on_rd_rsp else WR_RSP, "UPLI.msg-response-channel"
+        proper = proper_channel(request)
         if proper and (fail := check(proper[1], proper[0] is channel)):
             fail(f"{request} answered on {proper[0].name}", f"a beat on {channel.name}")
             self._pairing.close(entry, beat)

@@ -1,4 +1,4 @@
-"""The choices that UPLI leaves to each side. Every setting is legal."""
+"""The choices that UPLI leaves to each side. All are legal, as long as some credit is granted."""
 
 from dataclasses import dataclass
 

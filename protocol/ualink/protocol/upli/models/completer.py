@@ -73,6 +73,8 @@ class Completer(Endpoint):
         }
         self._bursts: list[deque[int]] = [deque() for _ in range(ports)]
         self._turns = count()
+        self.paused = False
+        """While set, no Response starts."""
         self.unsent = 0
         """The Response beats that wait for their time, their slot or a credit."""
 
@@ -139,7 +141,7 @@ class Completer(Endpoint):
 
     def _start(self, channel: AnyChannel, port: int) -> list[int]:
         waiting, spender = self._ready[channel][port], self._spenders[channel]
-        if not waiting:
+        if not waiting or self.paused:
             return []
         due, _, vc, words = waiting[0]
         if due > self.cycle or not spender.can_pay(port, vc, len(words)) or self._lets_slot_pass():

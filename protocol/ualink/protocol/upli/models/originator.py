@@ -51,8 +51,8 @@ class Originator(Endpoint):
             request.port = port_for_region(request.dst, request.addr, self.ports)
         if not 0 <= request.port < self.ports:
             raise UsageError(f"the station has {self.ports} ports, so no port {request.port}")
-        if not 0 <= request.vc < 4:
-            raise UsageError(f"there are four VCs, so no VC {request.vc}")
+        if request.vc >> 2 or not ANY <= request.tag < _TAGS:
+            raise UsageError(f"a VC has 2 bits and a tag {TAG_BITS}, too few for {request}")
         transaction = Transaction(request)
         self._queues[request.port].append(transaction)
         return transaction

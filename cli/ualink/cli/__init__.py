@@ -1,0 +1,3 @@
+"""The `ualink` command: argument parsing and printing, with one module for each command."""
+
+__all__: list[str] = []

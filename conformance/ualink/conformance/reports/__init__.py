@@ -1,0 +1,1 @@
+"""The forms that results take: text, JSON, JUnit XML and HTML."""

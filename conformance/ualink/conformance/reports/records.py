@@ -1,0 +1,59 @@
+"""Results as JSON."""
+
+from typing import Any
+
+from ualink.conformance.results import CaseResult, Results
+from ualink.protocol.findings import Violation
+from ualink.protocol.rules import rule
+
+FORMAT = 1
+
+
+def run_record(results: Results) -> dict[str, Any]:
+    rules = results.rule_results()
+    return {
+        **error_record(*results.errors),
+        "verdict": results.verdict,
+        "violations": [violation_record(*entry) for entry in results.violations],
+        "rules": {rule_id: result.state for rule_id, result in rules.items()},
+        "reasons": {rule_id: result.reason for rule_id, result in rules.items() if result.reason},
+        "cases": [case_record(result) for result in results.cases],
+    }
+
+
+def error_record(*errors: str) -> dict[str, Any]:
+    """The record of a run that could not start."""
+    empty: dict[str, Any] = {"violations": [], "rules": {}, "reasons": {}, "cases": []}
+    return {"format": FORMAT, "verdict": "error", "errors": list(errors), **empty}
+
+
+def case_record(result: CaseResult) -> dict[str, Any]:
+    return {
+        "name": result.case.name,
+        "design": result.design.name,
+        "status": result.outcome.status,
+        "seed": result.seed,
+        "reason": result.outcome.reason,
+        "cycles": result.outcome.cycles,
+        "seconds": round(result.seconds, 2),
+        "measurements": result.outcome.measurements,
+        "rerun": result.rerun,
+        "log": result.log and str(result.log),
+        "waves": result.waves and str(result.waves),
+    }
+
+
+def violation_record(result: CaseResult, violation: Violation) -> dict[str, Any]:
+    broken = rule(violation.rule)
+    return {
+        "rule": broken.id,
+        "level": broken.level,
+        "section": broken.section,
+        "where": violation.where,
+        "expected": violation.expected,
+        "actual": violation.actual,
+        "history": list(violation.history),
+        "design": result.design.name,
+        "case": result.case.name,
+        "seed": result.seed,
+    }

@@ -1,0 +1,39 @@
+"""The cocotb test module: one pyuvm test, which runs the one case that the supervisor named."""
+
+import importlib
+import pickle
+from pathlib import Path
+
+import cocotb
+import pyuvm
+
+from ualink.binding import Role
+from ualink.conformance.simulation.job import JOB_FILE, OUTCOME_FILE, Job
+from ualink.conformance.switch.bench import SwitchBench
+from ualink.conformance.upli.bench import Bench
+from ualink.conformance.upli.completer_bench import CompleterBench
+from ualink.conformance.upli.originator_bench import OriginatorBench
+
+_BENCHES: dict[Role, type[Bench]] = {
+    Role.COMPLETER: CompleterBench,
+    Role.ORIGINATOR: OriginatorBench,
+    Role.SWITCH_CORE: SwitchBench,
+}
+
+
+class ConformanceTest(pyuvm.uvm_test):
+    def build_phase(self) -> None:
+        self.job: Job = pickle.loads(Path(JOB_FILE).read_bytes())
+        self.bench = _BENCHES[self.job.design.role](cocotb.top, self.job, self)
+
+    async def run_phase(self) -> None:
+        self.raise_objection()
+        body = getattr(importlib.import_module(self.job.module), self.job.case)
+        outcome = await self.bench.run(body)
+        Path(OUTCOME_FILE).write_bytes(pickle.dumps(outcome))
+        self.drop_objection()
+
+
+@cocotb.test()
+async def conformance_case(_: object) -> None:
+    await pyuvm.uvm_root().run_test(ConformanceTest)

@@ -1,0 +1,1 @@
+"""The environment, bench and cases for the core of a Switch."""

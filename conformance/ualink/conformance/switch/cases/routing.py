@@ -1,0 +1,187 @@
+"""Routing tables and deny bits (10.7)."""
+
+from dataclasses import replace
+
+from ualink.binding import Role
+from ualink.conformance.case import case
+from ualink.conformance.switch.bench import SwitchBench
+from ualink.protocol.switch import SwitchPort
+from ualink.protocol.switch.routing import DENY_ALL, MAX_ENTRIES
+from ualink.protocol.upli import Request
+from ualink.protocol.upli.encodings import ADDRESS_BITS, ID_BITS, TAG_BITS
+
+_SWITCH = [Role.SWITCH_CORE]
+_A, _B = SwitchPort(0), SwitchPort(1)
+
+
+async def _reset_without_routes(bench: SwitchBench, ports: int | None = None) -> None:
+    bench.routes_after_reset = False
+    await bench.reset(ports=ports)
+    bench.routes_after_reset = True
+
+
+def _both_kinds(bench: SwitchBench, at: SwitchPort, dst: int) -> list[tuple[SwitchPort, Request]]:
+    return [
+        (at, replace(request, dst=dst)) for request in (bench.read(2), bench.write(bench.max_beats))
+    ]
+
+
+@case(roles=_SWITCH, rules=["SW.any-port-to-any-port", "SW.u-turn"], tour=True)
+async def every_port_to_every_port(bench: SwitchBench) -> None:
+    """From each port to a neighbour, then to every other port, and then to itself."""
+    for count in sorted({bench.design.port_counts[0], bench.most_ports}):
+        await bench.reset(ports=count)
+        ports = bench.switch_ports
+        await bench.complete([(_A, _B, bench.write()), (_B, _A, bench.read())])
+        with bench.probing("SW.any-port-to-any-port", "routes between all other pairs of ports"):
+            for at in ports:
+                others = [to for to in ports if to != at]
+                await bench.send(
+                    (at, to, bench.random.choice((bench.read, bench.write))()) for to in others
+                )
+            await bench.drain()
+        with bench.probing("SW.u-turn", "routes back out of the port of entry"):
+            await bench.complete(
+                (at, at, make(2)) for at in ports for make in (bench.read, bench.write)
+            )
+
+
+@case(
+    roles=_SWITCH,
+    rules=["UPLI.req-ids-preserved", "UPLI.req-fields-preserved", "UPLI.rsp-fields-preserved"],
+    tour=True,
+)
+async def every_field_bit_crosses(bench: SwitchBench) -> None:
+    """Walk through IDs, tag and address, with every status and with authentication tags."""
+    for agent in bench.agents:
+        agent.config.interface = replace(agent.config.interface, authenticating=True)
+    bench.device.auth_tags, bench.device.error_chance = True, 0.4
+    await _reset_without_routes(bench)
+    random, entries = bench.random, bench.design.table_entries
+    ids = sorted({0, entries - 1, *[1 << bit for bit in range(ID_BITS) if 1 << bit < entries]})
+    for turn, (src, dst) in enumerate(zip(ids, ids[1:] + ids[:1], strict=True)):
+        bench.ids[_A], bench.ids[_B] = src, dst
+        await bench.set_route(_A.station, dst, _B)
+        await bench.set_route(_B.station, src, _A)
+        bits = range(2 + turn, ADDRESS_BITS, len(ids))
+        requests = [Request.read(1 << bit, 4) for bit in bits] + [
+            Request.write(1 << bit, b"ab") for bit in bits
+        ]
+        for number, request in enumerate(requests):
+            request.tag = 1 << (turn + number) % TAG_BITS
+            request.auth_tag, request.asi = random.getrandbits(64), random.getrandbits(2)
+            request.metadata, request.vc = random.getrandbits(8), random.choice(bench.vcs)
+        await bench.complete((_A, _B, request) for request in requests)
+
+
+@case(roles=_SWITCH, rules=["SW.table-denies-after-reset"], tour=True)
+async def fresh_switch_forwards_nothing(bench: SwitchBench) -> None:
+    """After a reset, try the routes that worked before it, and others."""
+    await bench.reset(ports=bench.most_ports)
+    await bench.exercise(4)
+    old_ids = [*bench.ids.values(), 0, bench.design.table_entries - 1]
+    await _reset_without_routes(bench, bench.most_ports)
+    for at in bench.switch_ports:
+        for dst in (*bench.random.sample(old_ids, 2), *old_ids[-2:]):
+            await bench.send_to_ids(_both_kinds(bench, at, dst))
+    await bench.drain_with_losses()
+
+
+@case(roles=_SWITCH, rules=["SW.dst-beyond-table-denied"])
+async def ids_past_the_table(bench: SwitchBench) -> None:
+    """Send to IDs that would wrap onto open routes."""
+    entries = bench.design.table_entries
+    await bench.require(entries < MAX_ENTRIES, "the routing table has an entry for every ID")
+    await bench.reset()
+    known, wrap = bench.ids[_B], 1 << (entries - 1).bit_length()
+    aliases = {entries, MAX_ENTRIES - 1, known + entries, *range(known + wrap, MAX_ENTRIES, wrap)}
+    await bench.set_route(_A.station, 0, _B)
+    for dst in sorted(alias for alias in aliases if alias < MAX_ENTRIES)[:32]:
+        await bench.send_to_ids(_both_kinds(bench, _A, dst))
+    await bench.drain_with_losses()
+
+
+@case(roles=_SWITCH, rules=["SW.denied-dropped-silently", "SW.denied-logged"], tour=True)
+async def denied_routes(bench: SwitchBench) -> None:
+    """Deny a route for Requests, and then one for Responses, between traffic that is allowed."""
+    for station, target in ((_A.station, _B), (_B.station, _A)):
+        await bench.reset()
+        await bench.set_route(station, bench.ids[target], target, DENY_ALL)
+        generator = bench.generator()
+        await bench.send((_A, to, generator.request(bench.region())) for to in (_B, _A) * 12)
+        await bench.drain_with_losses()
+        if bench.has_hook("status"):
+            flags = await bench.status(bench.ingress[station])
+            expected = f"a record of denied traffic at station {station}"
+            bench.expect("SW.denied-logged", "denied" in flags, expected, f"status {sorted(flags)}")
+        else:
+            bench.not_applicable("the design's hooks have no status", "SW.denied-logged")
+
+
+@case(roles=_SWITCH, rules=["SW.table-deny-per-ingress-port", "SW.table-shared-in-station"])
+async def ports_share_a_table(bench: SwitchBench) -> None:
+    """All ports of a station follow one entry, and each obeys its own deny bit."""
+    await bench.require(bench.most_ports > 1, "the design has one port to a station")
+    await bench.reset(ports=bench.most_ports)
+    siblings = [SwitchPort(0, port) for port in range(bench.most_ports)]
+    targets = [SwitchPort(1, port) for port in range(bench.most_ports)]
+    await bench.complete((_A, to, bench.write()) for to in targets)
+    with bench.probing("SW.table-shared-in-station", "the same entries used from the other ports"):
+        await bench.complete((at, to, bench.write()) for at in siblings[1:] for to in targets)
+    for deny in (0b0001, 0b1110, 0b0110, 0b1001):
+        await bench.set_route(0, bench.ids[_B], _B, deny)
+        await bench.send(
+            flow for at in siblings for flow in ((at, _B, bench.write(2)), (_B, at, bench.read()))
+        )
+        await bench.drain_with_losses()
+
+
+@case(roles=_SWITCH, rules=["SW.table-per-station"])
+async def each_station_has_its_own_table(bench: SwitchBench) -> None:
+    """Write one ID's entry differently in every station's table."""
+    await bench.reset()
+    ports = bench.switch_ports
+    await bench.exercise(8)
+    spare = next(n for n in range(bench.design.table_entries) if n not in bench.ids.values())
+    with bench.probing("SW.table-per-station", "one ID routed differently at each station"):
+        for station in range(bench.design.stations):
+            await bench.set_route(station, spare, SwitchPort((station + 1) % bench.design.stations))
+        await bench.send_to_ids(entry for at in ports for entry in _both_kinds(bench, at, spare))
+        await bench.drain()
+
+
+@case(roles=_SWITCH, rules=["UPLI.vpod-no-cross-traffic"])
+async def two_virtual_pods(bench: SwitchBench) -> None:
+    """Split the ports in two by deny bits, and let everyone try to reach everyone."""
+    await bench.reset(ports=bench.most_ports)
+    ports, random = bench.switch_ports, bench.random
+    await bench.exercise(10)
+    red = set(random.sample(ports, len(ports) // 2))
+    with bench.probing("UPLI.vpod-no-cross-traffic", "traffic aimed across two Virtual Pods"):
+        for station in range(bench.design.stations):
+            for to in ports:
+                outsiders = [
+                    at for at in ports if at.station == station and (at in red) != (to in red)
+                ]
+                await bench.set_route(
+                    station, bench.ids[to], to, sum(1 << at.port for at in outsiders)
+                )
+        generator = bench.generator()
+        flows = [(at, random.choice(ports), generator.request(bench.region())) for at in ports * 10]
+        await bench.send(flows)
+        await bench.drain_with_losses()
+
+
+@case(roles=_SWITCH, rules=["SW.station-bifurcation-independent"])
+async def stations_split_differently(bench: SwitchBench) -> None:
+    """Fast ports feed slow ones, and slow ones fast."""
+    counts, stations = bench.design.port_counts, range(bench.design.stations)
+    await bench.require(len(counts) > 1, "the design has one bifurcation")
+    await bench.reset(ports=counts[-1])
+    await bench.exercise(10)
+    with bench.probing("SW.station-bifurcation-independent", "stations in different bifurcations"):
+        for shift in range(2):
+            await bench.reset(
+                ports=[counts[-1 - (station + shift) % len(counts)] for station in stations]
+            )
+            await bench.exercise(50)

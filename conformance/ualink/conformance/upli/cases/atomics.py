@@ -1,0 +1,212 @@
+"""Atomics at a Completer (2.8), as far as the description's table says what they do."""
+
+from collections.abc import Sequence
+
+from ualink.binding import Role
+from ualink.conformance.case import case
+from ualink.conformance.upli.completer_bench import SCRATCH_BYTES, CompleterBench
+from ualink.conformance.upli.traffic import corner_value
+from ualink.protocol.upli import Request
+from ualink.protocol.upli.atomics import AtomicTable, supported
+from ualink.protocol.upli.encodings import BEAT_BYTES, ELEMENT_BYTES
+
+_COMPLETER = [Role.COMPLETER]
+_BLOCKS = SCRATCH_BYTES // BEAT_BYTES
+
+
+async def _table(bench: CompleterBench, operands: int | None = None) -> AtomicTable:
+    await bench.require("atomic" in bench.design.commands, "the description allows no Atomics")
+    table = bench.design.atomic_table or {}
+    await bench.require(table, "the description has no atomic table")
+    chosen = {op_type: op for op_type, op in table.items() if operands in (None, op.operands)}
+    await bench.require(chosen, f"the atomic table has no operation with {operands} operands")
+    await bench.reset()
+    return chosen
+
+
+async def _apply(bench: CompleterBench, atomics: Sequence[Request], span: int = BEAT_BYTES) -> None:
+    """Give each Atomic a block of its own with known contents, and read `span` bytes of it back.
+
+    The addresses that the Atomics come with are offsets within a block.
+    """
+    random = bench.random
+    for start in range(0, len(atomics), _BLOCKS):
+        batch, contents = atomics[start : start + _BLOCKS], b""
+        for number, atomic in enumerate(batch):
+            size, half = atomic.element_bytes, atomic.addr & 32
+            operands = atomic.data[0].data.to_bytes(BEAT_BYTES, "little")
+            for lane in range(0, BEAT_BYTES, size):
+                # Often what Op1 of a two-operand Atomic holds, so that a comparison succeeds.
+                alike = random.random() < 0.3
+                fresh = corner_value(random, size).to_bytes(size, "little")
+                contents += operands[lane ^ half :][:size] if alike else fresh
+            atomic.addr += bench.scratch + number * BEAT_BYTES
+        await bench.fill(bench.scratch, contents)
+        await bench.complete(batch)
+        await bench.complete(Request.read(atomic.addr & -span, span) for atomic in batch)
+
+
+def _atomic(
+    bench: CompleterBench,
+    op_type: int,
+    size: int,
+    lane: int,
+    enabled: Sequence[bool],
+    *,
+    returns: bool,
+) -> Request:
+    values = [[corner_value(bench.random, size) for _ in enabled] for _ in range(2)]
+    firsts = [value if on else None for value, on in zip(values[0], enabled, strict=True)]
+    two = (bench.design.atomic_table or {})[op_type].operands == 2
+    return Request.atomic(op_type, lane, size, firsts, values[1] if two else None, returns=returns)
+
+
+@case(
+    roles=_COMPLETER,
+    rules=[
+        "UPLI.atomic-returns-old-value",
+        "UPLI.atomic-opsize-decoded",
+        "UPLI.atomic-optype-decoded",
+    ],
+    tour=True,
+)
+async def every_atomic_at_every_size(bench: CompleterBench) -> None:
+    """One operation at one size, then at each size, and then each operation, on edge values."""
+    table = await _table(bench)
+
+    def on_32_bytes(op_type: int, size: int, times: int) -> list[Request]:
+        whole = [True] * (32 // size)
+        return [_atomic(bench, op_type, size, 0, whole, returns=n % 2 == 0) for n in range(times)]
+
+    first = min(table)
+    await _apply(bench, on_32_bytes(first, 4, 4), 32)
+    with bench.probing("UPLI.atomic-opsize-decoded", "the same operation at the other sizes"):
+        await _apply(
+            bench, [a for size in table[first].sizes for a in on_32_bytes(first, size, 4)], 32
+        )
+    with bench.probing("UPLI.atomic-optype-decoded", "the table's other operations"):
+        for op_type, operation in table.items():
+            # Wide elements come few to a Request, and floats have many corners.
+            times = 4 if operation.name == "float-add" else 1
+            await _apply(
+                bench, [a for n in operation.sizes for a in on_32_bytes(op_type, n, n * times)], 32
+            )
+
+
+@case(
+    roles=_COMPLETER,
+    rules=[
+        "UPLI.atomic-single-operand-lanes",
+        "UPLI.atomic-return-lanes",
+        "UPLI.atomic-disabled-element-kept",
+        "UPLI.atomic-disabled-return-blank",
+    ],
+)
+async def one_operand_atomic_lanes(bench: CompleterBench) -> None:
+    """An element of each size in every lane, and then gaps among the elements."""
+    table, random = await _table(bench, 1), bench.random
+    op_type = min(table)
+    sizes = table[op_type].sizes
+    # Whole doublewords, so that nothing in the range is disabled.
+    units = [(size, [True] * max(4 // size, 1), max(size, 4)) for size in sizes]
+    for returns in (False, True):
+        await _apply(
+            bench, [_atomic(bench, op_type, n, 0, on, returns=returns) for n, on, _ in units]
+        )
+    for rule, stress, returns in (
+        ("UPLI.atomic-single-operand-lanes", "elements in other lanes", False),
+        ("UPLI.atomic-return-lanes", "old values from other lanes", True),
+    ):
+        places = [(n, lane, on) for n, on, step in units for lane in range(step, 64, step)]
+        with bench.probing(rule, stress):
+            await _apply(
+                bench, [_atomic(bench, op_type, *place, returns=returns) for place in places]
+            )
+    with bench.probing("UPLI.atomic-disabled-element-kept", "Atomics with some elements disabled"):
+        atomics = [
+            _atomic(
+                bench,
+                op_type,
+                n,
+                0,
+                [random.random() < share for _ in range(64 // n)],
+                returns=returns,
+            )
+            for n in sizes
+            for share in (0, 0.2, 0.5, 0.8)
+            for returns in (False, True)
+        ]
+        await _apply(bench, [bench.generator().with_junk(atomic) for atomic in atomics])
+
+
+@case(
+    roles=_COMPLETER,
+    rules=["UPLI.atomic-double-operand-lanes", "UPLI.atomic-double-touches-32-bytes"],
+)
+async def two_operand_atomic_lanes(bench: CompleterBench) -> None:
+    """Two-operand Atomics on either half of a block, up to the very end of a region."""
+    table = await _table(bench, 2)
+    op_type = min(table)
+
+    def on_half(lane: int, *, returns: bool) -> list[Request]:
+        return [
+            _atomic(bench, op_type, size, lane, [True] * (32 // size), returns=returns)
+            for size in table[op_type].sizes
+            for _ in range(4)
+        ]
+
+    await _apply(bench, on_half(0, returns=False) + on_half(0, returns=True), 32)
+    with bench.probing(
+        "UPLI.atomic-double-operand-lanes", "two operands for the upper half of a block"
+    ):
+        await _apply(bench, on_half(32, returns=False), 32)
+    with bench.probing("UPLI.atomic-double-touches-32-bytes", "a look at the bytes beside the 32"):
+        await _apply(bench, on_half(0, returns=False) + on_half(32, returns=False))
+        await bench.read_back(bench.scratch, SCRATCH_BYTES)
+    with bench.probing("UPLI.atomic-return-lanes", "old values from the upper half of a block"):
+        await _apply(bench, on_half(32, returns=True))
+
+
+@case(roles=_COMPLETER, rules=["UPLI.atomic-unsupported-error"])
+async def unsupported_atomics(bench: CompleterBench) -> None:
+    """Each OpType and size that the table lacks."""
+    await bench.require("atomic" in bench.design.commands, "the description allows no Atomics")
+    table = bench.design.atomic_table
+    await bench.require(table is not None, "the description has no atomic table")
+    atomics = [
+        Request.atomic(op_type, bench.scratch, size, [1], [1], returns=returns)
+        for op_type in range(32)
+        for size in ELEMENT_BYTES
+        for returns in (False, True)
+    ]
+    atomics = [atomic for atomic in atomics if not supported(table or {}, atomic)]
+    await bench.require(atomics, "the atomic table has every OpType at every size")
+    await bench.reset()
+    await bench.complete(atomics)
+
+
+@case(roles=_COMPLETER, rules=["UPLI.atomic-indivisible"], tour=True)
+async def atomics_compete(bench: CompleterBench) -> None:
+    """Sources on every port add to one counter at once. Each must see a different old value."""
+    adds = [op_type for op_type, op in (await _table(bench)).items() if op.name == "add"]
+    await bench.require(adds, "the atomic table has no add")
+    start, count = 0xFFFF_FFE0, 60  # The sum carries through every byte of a doubleword.
+    for ports in bench.design.port_counts:
+        await bench.reset(ports=ports)
+        await bench.complete([Request.write(bench.scratch, start.to_bytes(8, "little"))])
+        transactions = await bench.complete(
+            Request.atomic(adds[0], bench.scratch, 8, [1], src=n % ports, port=n % ports)
+            for n in range(count)
+        )
+        transactions += await bench.complete([Request.read(bench.scratch, 8)])
+        seen = [t.response.bytes_at(bench.scratch, 8) for t in transactions if t.response]
+        missing = {*range(start, start + count + 1)} - {
+            int.from_bytes(old, "little") for old in seen
+        }
+        bench.expect(
+            "UPLI.atomic-indivisible",
+            not missing,
+            f"each value from {start:#x} to {start + count:#x} seen once, over {count} adds of 1",
+            f"{len(missing)} were never seen, from {min(missing, default=0):#x} on",
+            transactions[:6],
+        )

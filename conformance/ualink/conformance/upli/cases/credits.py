@@ -1,0 +1,191 @@
+"""Flow control (2.6), for a design of any role."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from random import Random
+
+from ualink.binding import Role
+from ualink.conformance.case import case
+from ualink.conformance.upli.agents import AnyAgent
+from ualink.conformance.upli.bench import LEAST_CREDIT, PLAIN, Bench
+from ualink.protocol.upli import Side
+from ualink.protocol.upli.signals import INIT_DONE_LSB, SENT_BY
+
+
+def _init_done_pins(agent: AnyAgent) -> int:
+    in_use = (1 << agent.model.ports) - 1
+    return sum(in_use << INIT_DONE_LSB + channel.credit_lsb for channel in SENT_BY[agent.side.peer])
+
+
+def _raising(mask: int) -> Callable[[int], int]:
+    return lambda pins: pins | mask
+
+
+def _lowering(mask: int) -> Callable[[int], int]:
+    return lambda pins: pins & ~mask
+
+
+@case(roles=Role, rules=["UPLI.credit-either-kind-usable"], tour=True)
+async def least_credit_of_each_kind(bench: Bench) -> None:
+    """Grant the least that lets a burst pass: pool credits alone, VC credits alone, and both."""
+    await bench.withstands(
+        "UPLI.credit-either-kind-usable",
+        "a grant of few credits, or of only one kind",
+        LEAST_CREDIT,
+        replace(PLAIN, pool_credits=0, vc_credits=1),
+        replace(PLAIN, pool_credits=1, vc_credits=1),
+    )
+
+
+@case(roles=Role, rules=["UPLI.credit-pool-serves-any-vc"])
+async def pool_credits_on_every_vc(bench: Bench) -> None:
+    """Pay with pool credits on each of the four VCs."""
+    await bench.reset(replace(PLAIN, pool_chance=1))
+    has_pool = any(
+        agent.checker.credits(channel).granted(0, 0)[0]
+        for agent in bench.agents
+        for channel in SENT_BY[agent.side]
+    )
+    await bench.require(has_pool, "the design grants no pool credits")
+    await bench.start_traffic(20, bench.random, bench.vcs[:1])
+    await bench.drain()
+    with bench.probing("UPLI.credit-pool-serves-any-vc", "pool credits on the other VCs"):
+        for vc in bench.vcs[1:]:
+            await bench.start_traffic(20, bench.random, [vc])
+            await bench.drain()
+
+
+@case(roles=Role, rules=["UPLI.credit-backed-by-buffers"], tour=True)
+async def spend_every_credit(bench: Bench) -> None:
+    """Stall the design's output, and meanwhile spend all that it granted as fast as TDM allows."""
+    await bench.reset(replace(PLAIN, max_open=2))
+    await bench.exercise(20)
+    flood = min(3 * max(map(bench.granted, bench.agents)) + 40, 1000)
+    with bench.probing(
+        "UPLI.credit-backed-by-buffers", "a partner that spends every credit at once"
+    ):
+        for side in bench.sides:
+            await bench.reset(LEAST_CREDIT, only=side)
+            await bench.cycles(16)
+            bench.withhold_credits(bench.agents_on(side))
+            await bench.start_traffic(flood, bench.random)
+            await bench.quiet()
+            bench.withhold_credits(bench.agents, 0)
+            await bench.drain()
+        if completers := bench.agents_on(Side.COMPLETER):
+            await bench.reset()
+            for agent in completers:
+                agent.model.paused = True
+            await bench.start_traffic(flood, bench.random)
+            await bench.quiet()
+            for agent in completers:
+                agent.model.paused = False
+            await bench.drain()
+
+
+@case(roles=Role, rules=["UPLI.credit-none-at-start"])
+async def no_credit_after_reset(bench: Bench) -> None:
+    """Grant plenty, reset, and then raise CreditInitDone without granting anything."""
+    bench.excuse("UPLI.credit-initial-release")
+    for side in bench.sides:
+        await bench.reset()
+        await bench.exercise(10)
+        with bench.probing("UPLI.credit-none-at-start", "a reset after which no credit is granted"):
+            await bench.reset(replace(PLAIN, pool_credits=0, vc_credits=0), only=side)
+            await bench.start_traffic(10, bench.random)
+            await bench.quiet(200)
+
+
+@case(roles=Role, rules=["UPLI.credit-init-done-glitch-filtered"])
+async def glitch_on_init_done(bench: Bench) -> None:
+    """Pulse CreditInitDone for single cycles, while the design has credits and work."""
+    bench.excuse("UPLI.credit-init-done-sticky")
+    await bench.reset()
+    await bench.exercise(10)
+    with bench.probing(
+        "UPLI.credit-init-done-glitch-filtered", "one-cycle pulses on CreditInitDone"
+    ):
+        for side in bench.sides:
+            await bench.reset(connect=False)
+            agents = bench.agents_on(side)
+            returners = [each for agent in agents for each in agent.model.returners.values()]
+            for returner in returners:
+                returner.init_done_withheld = 0b1111
+            await bench.connect()
+            await bench.start_traffic(10, bench.random)
+            for _ in range(4):
+                await bench.quiet(40)
+                for agent in agents:
+                    agent.driver.tamper = _raising(_init_done_pins(agent))
+                await bench.cycles(1)
+                for agent in agents:
+                    agent.driver.tamper = None
+            await bench.quiet(40)
+            for returner in returners:
+                returner.init_done_withheld = 0
+            await bench.drain()
+
+
+@case(roles=Role, rules=["UPLI.credit-init-done-latched"])
+async def init_done_falls_later(bench: Bench) -> None:
+    """Drop CreditInitDone once the design is under way."""
+    bench.excuse("UPLI.credit-init-done-sticky")
+    await bench.reset()
+    await bench.exercise(30)
+    await bench.cycles(200)
+    with bench.probing(
+        "UPLI.credit-init-done-latched", "CreditInitDone falling after initialisation"
+    ):
+        for agent in bench.agents:
+            agent.driver.tamper = _lowering(_init_done_pins(agent))
+        await bench.cycles(8)
+        await bench.exercise(30)
+
+
+@case(roles=Role, rules=["UPLI.credit-return-counted"])
+async def refunds_in_batches(bench: Bench) -> None:
+    """Return two, three and four credits at a time, with so few that a miscount soon shows."""
+    few = replace(LEAST_CREDIT, pool_credits=4)
+    seed = bench.random.getrandbits(32)
+
+    async def traffic(batch: int, pool_credits: int) -> None:
+        grant = {"pool_credits": pool_credits, "vc_credits": 4 - pool_credits}
+        await bench.reset(replace(few, refund_batch=batch, refund_delay=(6, 6), **grant))  # type: ignore[arg-type]
+        await bench.start_traffic(30, Random(seed), bench.vcs[-1:])
+        await bench.drain()
+
+    await traffic(1, 4)
+    await traffic(1, 0)
+    with bench.probing("UPLI.credit-return-counted", "several credits in one return"):
+        for batch, pool_credits in ((2, 4), (3, 0), (4, 4), (4, 0)):
+            await traffic(batch, pool_credits)
+
+
+@case(roles=Role, rules=["UPLI.credit-return-any-cycle"])
+async def refunds_in_any_cycle(bench: Bench) -> None:
+    """Return credits out of slot, and back to back on all ports at once while all is idle."""
+    await bench.reset(ports=bench.most_ports)
+    await bench.exercise(20)
+    with bench.probing("UPLI.credit-return-any-cycle", "scarce credits that return in any cycle"):
+        await bench.reset(replace(LEAST_CREDIT, refund_delay=(0, 7)), ports=bench.most_ports)
+        await bench.start_traffic(60, bench.random)
+        for _ in range(4):
+            await bench.cycles(bench.random.randint(10, 30))
+            bench.withhold_credits(bench.agents)
+            await bench.quiet(20)
+            bench.withhold_credits(bench.agents, 0)
+        await bench.drain()
+
+
+@case(roles=Role, rules=["UPLI.credit-idle-fields-ignored"])
+async def junk_on_idle_credit_fields(bench: Bench) -> None:
+    """Pool, VC and Num change at random on every port that returns nothing."""
+    scarce = replace(LEAST_CREDIT, refund_delay=(2, 8))
+    await bench.withstands(
+        "UPLI.credit-idle-fields-ignored",
+        "junk on the credit fields of idle ports",
+        replace(scarce, junk_credit_fields=True),
+        control=scarce,
+        ports=bench.most_ports,
+        count=30,
+    )

@@ -1,0 +1,289 @@
+"""The watchdog, ISOLATE and Isolation Mode of an Accelerator's Originator (3.1.3, 3.1.4.3)."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from ualink.binding import Role
+from ualink.conformance.case import case
+from ualink.conformance.upli.bench import LEAST_CREDIT, PLAIN
+from ualink.conformance.upli.faults import flip_in_beat
+from ualink.conformance.upli.originator_bench import OriginatorBench
+from ualink.protocol.upli import WR_RSP, Request, Status, WrRspBeat
+from ualink.protocol.upli.checks.command_scoreboard import DeviceCommand
+from ualink.protocol.upli.encodings import status_name
+from ualink.protocol.upli.models import Behaviour
+from ualink.protocol.upli.models.completer import response_beats
+
+_ORIGINATOR = [Role.ORIGINATOR]
+_WATCHDOG_CYCLES = 300
+
+
+def _ended(commands: Sequence[DeviceCommand]) -> bool:
+    return all(command.completion for command in commands)
+
+
+def _timed_out(command: DeviceCommand) -> bool:
+    return command.completion is not None and command.completion.status == Status.CMPTO
+
+
+def _outcome(command: DeviceCommand) -> str:
+    done = command.completion
+    return f"{command} " + (f"ended with {status_name(done.status)}" if done else "is still open")
+
+
+async def _expect_cmpto(
+    bench: OriginatorBench, rule: str, commands: Sequence[DeviceCommand], when: str
+) -> None:
+    await bench.within(lambda: _ended(commands))
+    wrong = [command for command in commands if not _timed_out(command)]
+    bench.expect(rule, not wrong, f"CMPTO to the device {when}", _outcome((wrong or commands)[0]))
+
+
+async def _open_requests(
+    bench: OriginatorBench, behaviour: Behaviour = PLAIN, *, writes: Sequence[bool], size: int = 64
+) -> tuple[list[DeviceCommand], list[Request]]:
+    """Start afresh, and leave commands unanswered, with no Req credit returned."""
+    await bench.reset(behaviour)
+    await bench.exercise(6)
+    bench.scoreboard.may_time_out = True
+    bench.withhold_credits([bench.agent])
+    parked = bench.park_requests()
+    commands = await bench.issue(bench.transfer(write=write, size=size) for write in writes)
+    await bench.until(lambda: parked or not writes)
+    await bench.quiet()
+    return commands, parked
+
+
+async def _isolate(bench: OriginatorBench, like: Request | None = None) -> None:
+    """Send ISOLATE, with the tag and IDs of a Request's Response, or with ones that match none."""
+    beat = WrRspBeat(Status.ISOLATE, 0x2AA, 0x155, 0x5A5, bench.vcs[0], 0, auth_tag=0xBAD)
+    if like:
+        beat = beat._replace(src=like.dst, dst=like.src, tag=like.tag, port=like.port)
+    bench.agent.model.send([beat])
+    await bench.until(lambda: bench.agent.checker.lapsed)
+
+
+async def _is_isolated(bench: OriginatorBench) -> bool:
+    """By its flag, or because a new command is not simply carried out."""
+    if "isolated" in await bench.status(bench.agent):
+        return True
+    bench.agent.model.device = bench.device
+    bench.withhold_credits([bench.agent], 0)
+    (probe,) = await bench.issue([bench.transfer(write=False, size=4)])
+    await bench.within(lambda: probe.completion)
+    return not probe.pieces
+
+
+@case(
+    roles=_ORIGINATOR,
+    rules=[
+        "RAS.isolate-enters-isolation",
+        "RAS.isolation-times-out-pending",
+        "RAS.isolation-times-out-new",
+        "RAS.isolation-stops-requests",
+    ],
+    tour=True,
+)
+async def isolate_stops_everything(bench: OriginatorBench) -> None:
+    """Send ISOLATE to an idle Originator, and to one with Requests open and queued."""
+    for writes in ([], [False, True] * 4):
+        pending, _ = await _open_requests(
+            bench, replace(LEAST_CREDIT, pool_credits=3), writes=writes
+        )
+        await _isolate(bench)
+        await bench.quiet()
+        before = bench.agent.checker.open_transactions
+        isolated = await _is_isolated(bench)
+        bench.expect(
+            "RAS.isolate-enters-isolation", isolated, "Isolation Mode", "the design carries on"
+        )
+        bench.withhold_credits([bench.agent], 0)
+        later = await bench.issue(bench.transfer(write=write, size=256) for write in (False, True))
+        await bench.quiet()
+        sent = [t for command in (*pending, *later) for t in command.pieces if t not in before]
+        bench.expect(
+            "RAS.isolation-stops-requests", not sent, "no Request after ISOLATE", "one left", sent
+        )
+        if pending:
+            await _expect_cmpto(
+                bench, "RAS.isolation-times-out-pending", pending, "for all that was pending"
+            )
+        await _expect_cmpto(bench, "RAS.isolation-times-out-new", later, "for each new command")
+
+
+@case(roles=_ORIGINATOR, rules=["UPLI.isolate-fields-ignored"])
+async def isolate_with_an_open_tag(bench: OriginatorBench) -> None:
+    """ISOLATE bears the tag and IDs of an open Write, which it must not answer."""
+    commands, _ = await _open_requests(bench, writes=[True])
+    await _isolate(bench)
+    await _expect_cmpto(bench, "RAS.isolation-times-out-pending", commands, "for the open Write")
+    commands, parked = await _open_requests(bench, writes=[True])
+    with bench.probing("UPLI.isolate-fields-ignored", "an ISOLATE that looks like a Response"):
+        await _isolate(bench, like=parked[0])
+        await _expect_cmpto(bench, "UPLI.isolate-fields-ignored", commands, "for the open Write")
+
+
+@case(
+    roles=_ORIGINATOR, rules=["RAS.isolation-discards-responses", "RAS.isolation-returns-credits"]
+)
+async def responses_after_isolate(bench: OriginatorBench) -> None:
+    """Write Responses follow ISOLATE at once, and Read Responses later."""
+    commands, parked = await _open_requests(bench, writes=[True, True, False] * 6)
+    # One port, one channel: what comes behind ISOLATE there is surely after it.
+    writes = [request for request in reversed(parked) if request.data and request.port == 0]
+    await _isolate(bench)
+    with bench.probing(
+        "RAS.isolation-discards-responses", "Responses that arrive in Isolation Mode"
+    ):
+        await bench.respond(map(bench.device, writes))
+        await bench.within(lambda: _ended(commands))
+        await bench.respond(bench.device(request) for request in parked if request not in writes)
+        await bench.quiet()
+        through = [
+            command for command in commands if command.completion and not _timed_out(command)
+        ]
+        actual = _outcome((through or commands)[0])
+        bench.expect(
+            "RAS.isolation-discards-responses", not through, "only CMPTO after ISOLATE", actual
+        )
+    model = bench.agent.model
+    returned = await bench.within(lambda: not model.unsent and not bench.owes_response_credits)
+    expected = "the credit of every discarded beat back"
+    bench.expect("RAS.isolation-returns-credits", returned, expected, "the Completer still waits")
+
+
+@case(
+    roles=_ORIGINATOR,
+    rules=["RAS.isolation-leaves-device-reusable", "RAS.isolation-accepts-credits"],
+)
+async def recovery_from_isolation(bench: OriginatorBench) -> None:
+    """End Isolation Mode: with credit to spare, and then with all of it returned meanwhile."""
+    await bench.require_hooks("recover")
+    for rule, stress, behaviour in (
+        ("RAS.isolation-leaves-device-reusable", "isolation and recovery", PLAIN),
+        ("RAS.isolation-accepts-credits", "credits that came back in Isolation Mode", LEAST_CREDIT),
+    ):
+        commands, parked = await _open_requests(bench, behaviour, writes=[True, False], size=256)
+        await _isolate(bench)
+        await _expect_cmpto(
+            bench, "RAS.isolation-times-out-pending", commands, "for all that was pending"
+        )
+        bench.withhold_credits([bench.agent], 0)
+        await bench.respond(map(bench.device, parked))
+        await bench.quiet()
+        with bench.probing(rule, stress):
+            await bench.call_hook("recover")
+            bench.agent.model.device = bench.device
+            bench.agent.checker.lapsed = bench.scoreboard.may_time_out = False
+            await bench.exercise(12)
+
+
+async def _arm_watchdog(
+    bench: OriginatorBench, cycles: int, behaviour: Behaviour = PLAIN
+) -> list[Request]:
+    await bench.require_hooks("set_watchdog")
+    await bench.reset(behaviour)
+    await bench.call_hook("set_watchdog", cycles)
+    bench.scoreboard.may_time_out = True
+    bench.expect_drop_mode(bench.agent)
+    return bench.park_requests()
+
+
+async def _await_expiry(bench: OriginatorBench, command: DeviceCommand, limit: int) -> int:
+    """The cycles from the command's first Request to its end, or to when we gave up."""
+    await bench.until(lambda: command.pieces)
+    await bench.within(lambda: command.completion, limit + bench.design.limits.stall_cycles)
+    return bench.clocking.cycle - (command.pieces[0].sent_at or 0)
+
+
+async def _expect_watchdog(
+    bench: OriginatorBench, rule: str, command: DeviceCommand, when: str
+) -> None:
+    await _await_expiry(bench, command, _WATCHDOG_CYCLES)
+    expected = f"CMPTO from a watchdog of {_WATCHDOG_CYCLES} cycles, {when}"
+    bench.expect(rule, _timed_out(command), expected, _outcome(command), command.pieces)
+
+
+async def _show_watchdog_works(bench: OriginatorBench) -> None:
+    await _arm_watchdog(bench, _WATCHDOG_CYCLES)
+    (command,) = await bench.issue([bench.transfer(write=False, size=64)])
+    await _expect_watchdog(bench, "RAS.watchdog-enters-isolation", command, "with no Response")
+
+
+@case(
+    roles=_ORIGINATOR,
+    rules=["RAS.watchdog-enters-isolation", "RAS.watchdog-programmable"],
+    tour=True,
+)
+async def watchdog_expires(bench: OriginatorBench) -> None:
+    """Leave one Request unanswered while others flow, under two different limits."""
+    slack = bench.design.limits.watchdog_slack_cycles
+    for limit, write in ((_WATCHDOG_CYCLES, False), (2 * (_WATCHDOG_CYCLES + slack), True)):
+        parked = await _arm_watchdog(bench, limit)
+        issued_at = bench.clocking.cycle
+        (victim,) = await bench.issue([bench.transfer(write=write, size=64)])
+        await bench.until(lambda parked=parked: parked)  # type: ignore[misc]
+        bench.agent.model.device = bench.device
+        while not victim.completion and bench.clocking.cycle < issued_at + limit + 2 * slack:
+            await bench.issue([bench.transfer(write=not write, size=4)])
+            await bench.within(lambda victim=victim: victim.completion, 40)  # type: ignore[misc]
+        waited = await _await_expiry(bench, victim, limit)
+        rule = "RAS.watchdog-enters-isolation"
+        bench.expect(
+            rule, _timed_out(victim), f"CMPTO after {limit} cycles", _outcome(victim), victim.pieces
+        )
+        # The count may start when the device asks, or when the Request leaves.
+        bench.expect(
+            "RAS.watchdog-programmable",
+            bench.clocking.cycle - issued_at >= limit and waited <= limit + slack,
+            f"expiry {limit} to {limit + slack} cycles after the Request",
+            f"after {waited} cycles",
+        )
+        await bench.quiet()
+        bench.expect(
+            rule, await _is_isolated(bench), "Isolation Mode after expiry", "the design carries on"
+        )
+
+
+@case(roles=_ORIGINATOR, rules=["RAS.originator-tracks-until-last-beat"])
+async def response_stops_half_way(bench: OriginatorBench) -> None:
+    """Send three single beats of four, and no more."""
+    await _show_watchdog_works(bench)
+    parked = await _arm_watchdog(bench, _WATCHDOG_CYCLES)
+    (command,) = await bench.issue([bench.transfer(write=False, size=256)])
+    await bench.until(lambda: parked)
+    response = bench.device(parked[0])
+    await bench.require(len(response.data) > 1, "the design reads one beat at a time")
+    rule = "RAS.originator-tracks-until-last-beat"
+    with bench.probing(rule, "a Response that lacks its last beat"):
+        for beat in response_beats(response, range(len(response.data)))[:-1]:
+            bench.agent.model.send([beat])
+        await _expect_watchdog(bench, rule, command, "with the last beat missing")
+
+
+@case(roles=_ORIGINATOR, rules=["RAS.drop-and-isolation-independent"])
+async def watchdog_in_drop_mode(bench: OriginatorBench) -> None:
+    """A Control Error puts the Originator in Drop Mode while a Request is open."""
+    await _show_watchdog_works(bench)
+    parked = await _arm_watchdog(bench, _WATCHDOG_CYCLES)
+    (command,) = await bench.issue([bench.transfer(write=True, size=64)])
+    await bench.until(lambda: parked)
+    bench.misbehave()
+    bench.agent.driver.tamper = flip_in_beat(WR_RSP, "vld_parity", idle=True)
+    await _expect_watchdog(bench, "RAS.drop-and-isolation-independent", command, "in Drop Mode too")
+
+
+@case(roles=_ORIGINATOR, rules=["RAS.peers-time-out"])
+async def fabric_goes_silent(bench: OriginatorBench) -> None:
+    """The far side enters Drop Mode under load, and returns neither Responses nor credits."""
+    await _show_watchdog_works(bench)
+    await _arm_watchdog(bench, _WATCHDOG_CYCLES, replace(LEAST_CREDIT, pool_credits=2))
+    await bench.cycles(16)
+    bench.withhold_credits([bench.agent])
+    commands = await bench.issue(bench.transfer(write=n % 2 == 1, size=64) for n in range(12))
+    await bench.until(lambda: any(command.pieces for command in commands))
+    first = next(command for command in commands if command.pieces)
+    await _expect_watchdog(bench, "RAS.peers-time-out", first, "with no credit left either")
+    await _expect_cmpto(
+        bench, "RAS.isolation-times-out-pending", commands, "for all that was pending"
+    )

@@ -1,0 +1,277 @@
+"""Reads, writes, statuses and messages at a Completer (2.7.4, 2.7.5, 2.7.10, 2.8)."""
+
+from dataclasses import replace
+
+from ualink.binding import Role
+from ualink.conformance.case import case
+from ualink.conformance.upli.completer_bench import SCRATCH_BYTES, CompleterBench
+from ualink.conformance.upli.faults import flip_in_beat
+from ualink.protocol.upli import ORIG_DATA, Command, Message, Request, Status
+from ualink.protocol.upli.encodings import (
+    ADDRESS_BITS,
+    BEAT_BYTES,
+    ID_BITS,
+    REGION_BYTES,
+    TAG_BITS,
+    VENDOR_COMMANDS,
+)
+
+_COMPLETER = [Role.COMPLETER]
+
+
+async def prepare(bench: CompleterBench, size: int = 1024, ports: int | None = None) -> list[int]:
+    """Reset, and show that whole blocks can be written and read. Returns the regions so filled."""
+    await bench.reset(ports=ports)
+    await bench.fill(bench.scratch, bench.random.randbytes(size))
+    await bench.read_back(bench.scratch, size)
+    return list(range(bench.scratch, bench.scratch + size, REGION_BYTES))
+
+
+def _walk(bits: int) -> list[int]:
+    ones = (1 << bits) - 1
+    return [*[1 << bit for bit in range(bits)], *[ones ^ 1 << bit for bit in range(bits)], ones]
+
+
+@case(
+    roles=_COMPLETER,
+    rules=["UPLI.rdrsp-matches-open-request", "UPLI.wrrsp-matches-open-request"],
+    tour=True,
+)
+async def response_echoes_every_tag_bit(bench: CompleterBench) -> None:
+    """Walk a one and a zero through the tag."""
+    await bench.reset()
+    for tag in _walk(TAG_BITS):
+        await bench.complete([Request.write(bench.scratch, bench.random.randbytes(64), tag=tag)])
+        await bench.complete([Request.read(bench.scratch, 64, tag=tag)])
+
+
+@case(roles=_COMPLETER, rules=["UPLI.rdrsp-dst-is-requester", "UPLI.wrrsp-dst-is-requester"])
+async def response_echoes_every_id_bit(bench: CompleterBench) -> None:
+    """Walk through both IDs. Then many sources use one tag at once."""
+    await bench.reset()
+    ids = _walk(ID_BITS)
+    for src, dst in zip(ids, reversed(ids), strict=True):
+        await bench.complete([Request.write(bench.scratch, bytes(4), src=src, dst=dst)])
+        await bench.complete([Request.read(bench.scratch, 4, src=src, dst=dst)])
+    await bench.complete(Request.read(bench.scratch, 128, src=src, tag=5, port=0) for src in ids)
+
+
+@case(roles=_COMPLETER, rules=["UPLI.read-returns-latest"], tour=True)
+async def every_address_bit(bench: CompleterBench) -> None:
+    """Flip each address bit in turn. No two addresses may share their memory, or their status."""
+    await bench.reset()
+    memory, status_at = bench.memory, bench.design.address_map.status_at
+    for base in (memory.base, memory.base + memory.size - 4):
+        flipped = [base ^ 1 << bit for bit in range(2, ADDRESS_BITS)]
+        addresses = [addr for addr in (base, *flipped) if status_at(addr) is not None]
+        for addr in addresses:
+            await bench.complete([Request.write(addr, bench.random.randbytes(4))])
+        await bench.complete(Request.read(addr, 4) for addr in addresses)
+
+
+@case(
+    roles=_COMPLETER,
+    rules=["UPLI.write-lane-by-address", "UPLI.write-disabled-bytes-kept"],
+    tour=True,
+)
+async def write_lanes_and_enables(bench: CompleterBench) -> None:
+    """Write one to four beats from every block, then ranges and patterns of every kind."""
+    regions, random = await prepare(bench), bench.random
+
+    async def write_and_read(writes: list[Request]) -> None:
+        for start in range(0, len(writes), len(regions)):
+            batch = zip(writes[start:], regions, strict=False)
+            await bench.complete(
+                replace(write, addr=region + write.addr) for write, region in batch
+            )
+            await bench.read_back(regions[0], REGION_BYTES * len(regions))
+
+    spans = [(64 * first, 64 * beats) for first in range(4) for beats in range(1, 5 - first)]
+    spans = [span for span in spans if span[1] <= BEAT_BYTES * bench.max_beats]
+    with bench.probing("UPLI.write-lane-by-address", "writes of several beats, from any block"):
+        await write_and_read([Request.write(at, random.randbytes(size)) for at, size in spans])
+    with bench.probing("UPLI.write-disabled-bytes-kept", "writes that leave some lanes disabled"):
+        patterns = [
+            0,
+            *[1 << lane for lane in range(0, 64, 7)],
+            *[~(1 << lane) for lane in (0, 31, 63)],
+        ]
+        await write_and_read([Request.write(0, random.randbytes(64), en) for en in patterns])
+    with bench.probing("UPLI.write-lane-by-address", "writes that start and end within a block"):
+        generator = bench.generator()
+        await write_and_read([generator.write(0) for _ in range(48)])
+
+
+@case(
+    roles=_COMPLETER,
+    rules=[
+        "UPLI.read-lane-by-address",
+        "UPLI.read-byte-selection",
+        "UPLI.read-one-dword-high-nibble-ignored",
+    ],
+    tour=True,
+)
+async def read_lanes_and_selection(bench: CompleterBench) -> None:
+    """Read from every doubleword and with every length, and then with every ReqAttr."""
+    region, random = (await prepare(bench, REGION_BYTES))[0], bench.random
+    with bench.probing("UPLI.read-lane-by-address", "reads of any start and length"):
+        spans = [(at, 4 * random.randint(1, 64 - at // 4)) for at in range(0, 256, 4)]
+        spans += [(4 * random.randint(0, 64 - size // 4), size) for size in range(4, 257, 4)]
+        await bench.complete(Request.read(region + at, size) for at, size in spans)
+    with bench.probing("UPLI.read-byte-selection", "reads that select some bytes of their ends"):
+        reads = [
+            Request.read(region + 4 * random.randrange(40), random.choice((8, 12, 72)))
+            for _ in range(256)
+        ]
+        await bench.complete(replace(read, attr=attr) for attr, read in enumerate(reads))
+        single = Request.read(region + 52, 4)
+        await bench.complete(replace(single, attr=nibble * 0x11) for nibble in range(16))
+    with bench.probing("UPLI.read-one-dword-high-nibble-ignored", "any ReqAttr[7:4] with ReqLen 0"):
+        await bench.complete(replace(single, attr=attr) for attr in range(0, 256, 3))
+
+
+@case(
+    roles=_COMPLETER,
+    rules=["UPLI.rdrsp-error-full-length", "UPLI.rdrsp-error-filler-ones"],
+    tour=True,
+)
+async def error_statuses(bench: CompleterBench) -> None:
+    """Every command, at both ends of each window of the address map and just outside it."""
+    address_map = bench.design.address_map
+    edges = {
+        edge
+        for window in address_map.windows
+        for border in (window.base, window.base + window.size)
+        for edge in (border - REGION_BYTES, border)
+        if 0 <= edge < 1 << ADDRESS_BITS and address_map.status_at(edge) is not None
+    }
+    fails = any(address_map.status_at(edge) != Status.OKAY for edge in edges)
+    await bench.require(fails, "the description names no address that gives an error")
+    await prepare(bench)
+    generator = bench.generator()
+    for edge in sorted(edges):
+        requests = [Request.read(edge, 256), generator.read(edge), generator.write(edge)]
+        requests.append(generator.write_full(edge))
+        if "atomic" in bench.design.commands:
+            requests += [generator.atomic(edge) for _ in range(3)]
+        await bench.complete(requests)
+    await bench.read_back(bench.scratch, 1024)
+
+
+@case(roles=_COMPLETER, rules=["RAS.poison-reaches-consumer", "RAS.payload-protected"], tour=True)
+async def corrupt_writes_never_read_as_good(bench: CompleterBench) -> None:
+    """Write poisoned beats, and beats with bad parity, and read the memory back."""
+    regions, random = await prepare(bench, SCRATCH_BYTES), bench.random
+    beats = bench.max_beats
+    for offset in range(beats):
+        write = Request.write(regions.pop(), random.randbytes(beats * BEAT_BYTES))
+        write.data[offset] = write.data[offset]._replace(poisoned=True)
+        await bench.complete([write])
+    if "atomic" in bench.design.commands:
+        atomic = bench.generator().atomic(regions.pop())
+        await bench.complete([replace(atomic, data=[atomic.data[0]._replace(poisoned=True)])])
+    bench.misbehave()
+    for field, bit in [*[("data", 64 * word + 5) for word in range(8)], ("enables", 9)]:
+        if not bench.design.escalates_data_errors:
+            bench.agent.driver.tamper = flip_in_beat(ORIG_DATA, field, bit=bit)
+            await bench.complete([Request.write(regions.pop(), random.randbytes(BEAT_BYTES))])
+    await bench.read_back(bench.scratch, SCRATCH_BYTES)
+
+
+@case(roles=_COMPLETER, rules=["UPLI.msg-response-channel"])
+async def standard_messages(bench: CompleterBench) -> None:
+    """Send each standard message that the design takes. None may touch memory."""
+    commands = bench.design.commands
+    await bench.require({"nop", "key-roll"} & {*commands}, "the description allows no messages")
+    if "key-roll" not in commands:
+        bench.not_applicable("the description allows no KeyRoll", "UPLI.msg-no-address-errors")
+    await prepare(bench, REGION_BYTES)
+    types = [kind for kind in Message if ("key-roll" if kind else "nop") in commands]
+    await bench.complete(Request.message(kind, vc=vc) for kind in types for vc in bench.vcs)
+    await bench.read_back(bench.scratch, REGION_BYTES)
+
+
+@case(
+    roles=_COMPLETER,
+    rules=[
+        "UPLI.vendor-read-response-channel",
+        "UPLI.vendor-write-response-channel",
+        "UPLI.vendor-status-not-isolate",
+    ],
+)
+async def vendor_commands(bench: CompleterBench) -> None:
+    """Every vendor command and some vendor messages, each of which must get a Response."""
+    await bench.require(
+        "vendor" in bench.design.commands, "the description allows no vendor commands"
+    )
+    await prepare(bench, REGION_BYTES)
+    generator = bench.generator()
+    for cmd in (*sorted(VENDOR_COMMANDS), *[Command.MESSAGE] * 4):
+        await bench.complete([generator.vendor(cmd), generator.vendor(cmd)])
+    await bench.read_back(bench.scratch, REGION_BYTES)
+
+
+@case(roles=_COMPLETER, rules=["UPLI.same-region-pipelining-accepted"])
+async def many_requests_on_one_region(bench: CompleterBench) -> None:
+    """The same Requests on one region, first one at a time and then all at once."""
+    region = (await prepare(bench, REGION_BYTES))[0]
+    generator = bench.generator()
+    requests = [bench.random.choice((generator.read, generator.write))(region) for _ in range(40)]
+    for request in requests:
+        await bench.complete([request])
+    with bench.probing("UPLI.same-region-pipelining-accepted", "many open Requests on one region"):
+        await bench.complete(requests)
+        await bench.read_back(region, REGION_BYTES)
+
+
+@case(roles=_COMPLETER, rules=["UPLI.split-access-done-before-response"])
+async def read_straight_after_write_response(bench: CompleterBench) -> None:
+    """The moment that a long write is answered, another source reads each of its blocks."""
+    region = (await prepare(bench, REGION_BYTES, bench.most_ports))[0]
+    size = bench.max_beats * BEAT_BYTES
+
+    async def write_then_read(pause: int, block: int) -> None:
+        (write,) = await bench.send(
+            [Request.write(region, bench.random.randbytes(size), src=1, port=0)]
+        )
+        await bench.until(lambda: write.response)
+        await bench.cycles(pause)
+        ports = range(bench.ports[0])
+        await bench.complete(
+            Request.read(region + block, 64, src=2 + port, port=port) for port in ports
+        )
+
+    for block in range(0, size, BEAT_BYTES):
+        await write_then_read(64, block)
+    with bench.probing(
+        "UPLI.split-access-done-before-response", "a read straight after a Response"
+    ):
+        for ports in bench.design.port_counts:
+            await bench.reset(ports=ports)
+            for block in range(0, size, BEAT_BYTES):
+                await write_then_read(0, block)
+
+
+@case(roles=_COMPLETER, rules=["UPLI.single-copy-not-torn"])
+async def reads_race_with_writes(bench: CompleterBench) -> None:
+    """Several sources write one location whole while others read it. No read may mix two writes."""
+    size = bench.design.single_copy_atomic_bytes
+    await bench.require(size > 1, "the description declares no size to be single-copy atomic")
+    for ports in bench.design.port_counts:
+        await bench.reset(ports=ports)
+        await bench.complete([Request.write(bench.scratch, bytes(size))])
+        requests = []
+        for value in range(1, 60):
+            writer, reader = bench.random.randrange(ports), bench.random.randrange(ports)
+            requests.append(
+                Request.write(bench.scratch, bytes([value]) * size, src=writer, port=writer)
+            )
+            requests.append(Request.read(bench.scratch, size, src=reader, port=reader))
+        for read in await bench.complete(requests):
+            if read.request.cmd == Command.READ and read.response:
+                values = sorted(set(read.response.bytes_at(bench.scratch, size)))
+                expected = f"all {size} bytes from one write"
+                actual = f"bytes of writes {values}"
+                bench.expect(
+                    "UPLI.single-copy-not-torn", len(values) == 1, expected, actual, [read]
+                )

@@ -1,0 +1,72 @@
+"""Sequence items, one for each transaction, and the sequences that send lists of them."""
+
+from collections.abc import Iterable
+
+from pyuvm import uvm_sequence, uvm_sequence_item
+
+from ualink.protocol.upli import Request, Response, Transaction
+from ualink.protocol.upli.checks.command_scoreboard import DeviceCommand
+
+
+class RequestItem(uvm_sequence_item):
+    def __init__(self, request: Request, name: str = "request") -> None:
+        super().__init__(name)
+        self.request = request
+        self.transaction: Transaction | None = None
+        """Set by the driver when it queues the Request, and filled in as things happen."""
+
+    def __str__(self) -> str:
+        return str(self.transaction or self.request)
+
+
+class ResponseItem(uvm_sequence_item):
+    def __init__(self, response: Response, name: str = "response") -> None:
+        super().__init__(name)
+        self.response = response
+
+
+class CommandItem(uvm_sequence_item):
+    def __init__(self, command: DeviceCommand, name: str = "command") -> None:
+        super().__init__(name)
+        self.command = command
+
+
+class RequestSequence(uvm_sequence):
+    """Ends when the driver has queued every Request, without waiting for Responses."""
+
+    def __init__(self, requests: Iterable[Request], name: str = "requests") -> None:
+        super().__init__(name)
+        self._requests = requests
+        self.transactions: list[Transaction] = []
+
+    async def body(self) -> None:
+        for request in self._requests:
+            item = RequestItem(request)
+            await self.start_item(item)
+            await self.finish_item(item)
+            assert item.transaction
+            self.transactions.append(item.transaction)
+
+
+class ResponseSequence(uvm_sequence):
+    def __init__(self, responses: Iterable[Response], name: str = "responses") -> None:
+        super().__init__(name)
+        self._responses = responses
+
+    async def body(self) -> None:
+        for response in self._responses:
+            item = ResponseItem(response)
+            await self.start_item(item)
+            await self.finish_item(item)
+
+
+class CommandSequence(uvm_sequence):
+    def __init__(self, commands: Iterable[DeviceCommand], name: str = "commands") -> None:
+        super().__init__(name)
+        self._commands = commands
+
+    async def body(self) -> None:
+        for command in self._commands:
+            item = CommandItem(command)
+            await self.start_item(item)
+            await self.finish_item(item)

@@ -1,0 +1,197 @@
+"""Judges what an Originator tells its device against what crossed its interface."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from ualink.protocol.findings import Judge, Ledger
+from ualink.protocol.upli.atomics import AtomicTable, enabled_lanes
+from ualink.protocol.upli.checks.events import Event, RequestBegan, Reset, ResponseBeat
+from ualink.protocol.upli.encodings import (
+    ATOMIC_R,
+    BEAT_BYTES,
+    READ,
+    REGION_BYTES,
+    WRITE,
+    Status,
+    command_name,
+    status_name,
+)
+from ualink.protocol.upli.lanes import bits_of
+from ualink.protocol.upli.transactions import Transaction
+
+_PAIRING_RULE = "UPLI.rsp-any-order-accepted"
+
+
+class Completion(NamedTuple):
+    status: int
+    data: bytes
+    poisoned: bool
+
+
+@dataclass(eq=False)
+class DeviceCommand:
+    """A read or write of any size and alignment, or the fields of any other single Request."""
+
+    cmd: int
+    dst: int
+    addr: int
+    size: int
+    data: bytes = b""
+    enables: int = 0
+    vc: int = 0
+    attr: int = 0
+    metadata: int = 0
+    pieces: list[Transaction] = field(default_factory=list)
+    completion: Completion | None = None
+
+    @property
+    def regions(self) -> list[tuple[int, int]]:
+        """Open commands must not share any, so that each Request has one owner."""
+        last = self.addr + self.size - 1 if self.cmd in (READ, WRITE) else self.addr
+        return [(self.dst, n) for n in range(self.addr // REGION_BYTES, last // REGION_BYTES + 1)]
+
+    def __str__(self) -> str:
+        return (
+            f"the command {command_name(self.cmd)} {self.addr:#x}, {self.size} B, to ID {self.dst}"
+        )
+
+
+class CommandScoreboard:
+    def __init__(self, ledger: Ledger, atomics: AtomicTable | None) -> None:
+        self.cycle = 0
+        self.may_time_out = False
+        """Set while Isolation Mode is possible, in which any command may end with CMPTO."""
+        self.open: dict[DeviceCommand, None] = {}
+        self._atomics = atomics or {}
+        self._judge = Judge(ledger, lambda: f"cycle {self.cycle}, the Originator's device side")
+        self._owners: dict[tuple[int, int], DeviceCommand] = {}
+        self._by_tag: dict[tuple[int, int], Transaction] = {}
+        self._damaged: set[Transaction] = set()
+
+    def issued(self, command: DeviceCommand) -> None:
+        self.open[command] = None
+        self._owners.update(dict.fromkeys(command.regions, command))
+
+    def is_free(self, command: DeviceCommand) -> bool:
+        return not any(region in self._owners for region in command.regions)
+
+    def feed(self, events: Iterable[Event]) -> None:
+        for event in events:
+            if type(event) is RequestBegan:
+                request = event.transaction.request
+                self._by_tag[request.port, request.tag] = event.transaction
+                if owner := self._owners.get((request.dst, request.addr // REGION_BYTES)):
+                    owner.pieces.append(event.transaction)
+                else:
+                    rule = f"UPLI.{'read' if request.cmd == READ else 'write'}-lane-by-address"
+                    expected = "only Requests for the addresses and IDs of open commands"
+                    self._judge.fail(rule, expected, str(request), list(self.open)[:4])
+            elif type(event) is ResponseBeat and event.damaged:
+                if transaction := self._by_tag.get((event.beat.port, event.beat.tag)):
+                    self._damaged.add(transaction)
+            elif type(event) is Reset:
+                self.open, self._owners, self._by_tag, self._damaged = {}, {}, {}, set()
+                self.may_time_out = False
+
+    def completed(self, command: DeviceCommand, completion: Completion) -> None:
+        history = [command, *command.pieces[-5:]]
+        if command not in self.open:
+            rule = "RAS.isolation-discards-responses" if self.may_time_out else _PAIRING_RULE
+            self._judge.fail(rule, f"one completion of {command}", "a second one", history)
+            return
+        del self.open[command]
+        command.completion = completion
+        if self.may_time_out and completion.status:
+            return  # It keeps its regions, since Requests on their way may still appear.
+        for region in command.regions:
+            del self._owners[region]
+        errors = {piece.response.status for piece in command.pieces if piece.response} - {0}
+        answered = command.pieces and all(piece.response for piece in command.pieces)
+        if completion.status not in (errors or {Status.OKAY}):
+            expected = " or ".join(map(status_name, sorted(errors or {0})))
+            expected += ", from its Responses"
+            self._judge.fail(_PAIRING_RULE, expected, status_name(completion.status), history)
+        elif not errors and not answered:
+            expected = f"the end of {command} only after all of its Responses"
+            self._judge.fail(_PAIRING_RULE, expected, "OKAY before them", history)
+        elif not errors:
+            self._check_data(command, completion, history)
+
+    def _check_data(
+        self, command: DeviceCommand, completion: Completion, history: list[object]
+    ) -> None:
+        check = self._judge.check
+        if command.cmd == WRITE:
+            self._compare("UPLI.write-lane-by-address", command, command.data, history)
+        if command.cmd not in (READ, ATOMIC_R):
+            return
+        marked = any(piece.response and piece.response.poisoned for piece in command.pieces)
+        if marked or not self._damaged.isdisjoint(command.pieces):
+            rule = "RAS.poison-reaches-consumer" if marked else "RAS.payload-protected"
+            if fail := check(rule, completion.poisoned):
+                fail(f"poison on {command}, since a beat was corrupt", "good data", history)
+        elif completion.poisoned:
+            self._judge.fail(
+                "UPLI.read-lane-by-address", "good data, as it came", "poison", history
+            )
+        elif command.cmd == READ:
+            self._compare("UPLI.read-lane-by-address", command, completion.data, history)
+        elif operation := self._atomics.get(command.pieces[0].request.op_type):
+            request, response = command.pieces[0].request, command.pieces[0].response
+            assert response
+            old = response.data[0].data & bits_of(enabled_lanes(request, operation.operands))
+            given = int.from_bytes(completion.data, "little")
+            if fail := check("UPLI.read-lane-by-address", given == old):
+                fail(f"the enabled elements alone: {old:#x}", f"{given:#x}", history)
+
+    def _compare(
+        self, rule: str, command: DeviceCommand, device_side: bytes, history: list[object]
+    ) -> None:
+        on_wire = _bytes_moved(command.pieces)
+        for addr, byte in enumerate(device_side.ljust(command.size, b"\0"), command.addr):
+            if on_wire.pop(addr, None) != byte:
+                wire = _bytes_moved(command.pieces).get(addr)
+                seen = "no Request covered it" if wire is None else f"its lane held {wire:#04x}"
+                actual = f"at {addr:#x} the device has {byte:#04x}, and {seen}"
+                self._judge.fail(rule, "the same bytes on both sides", actual, history)
+                return
+        # To read more than was asked for does no harm. To write more does.
+        if fail := self._judge.check(rule, command.cmd == READ or not on_wire):
+            fail(f"no byte outside {command}", f"{min(on_wire):#x} was written", history)
+
+    def time_is_up(self) -> None:
+        """Enter the oldest command that waits for nothing but the design as a violation."""
+        for command in self.open:
+            if all(piece.response for piece in command.pieces):
+                moved = len(_bytes_moved(command.pieces))
+                sent = command.pieces and (
+                    command.cmd not in (READ, WRITE) or moved >= command.size
+                )
+                history = [command, *command.pieces[-5:]]
+                if sent:
+                    expected = f"the end of {command}, whose Responses have all arrived"
+                    self._judge.fail(_PAIRING_RULE, expected, "the device still waits", history)
+                else:
+                    expected = f"Requests for {command}, since no credit is owed to the Originator"
+                    actual = "the Completer still waits for them"
+                    self._judge.fail("UPLI.credit-either-kind-usable", expected, actual, history)
+                return
+
+
+def _bytes_moved(pieces: Iterable[Transaction]) -> dict[int, int]:
+    moved = {}
+    for piece in pieces:
+        request = piece.request
+        if request.cmd == READ:
+            data = piece.response.data if piece.response else []
+            beats = zip((beat.data for beat in data), request.lanes_selected(), strict=False)
+        else:
+            beats = zip(
+                (b.data for b in request.data), (b.enables for b in request.data), strict=True
+            )
+        for offset, (bits, lanes) in enumerate(beats, request.addr // BEAT_BYTES):
+            for lane, byte in enumerate(bits.to_bytes(BEAT_BYTES, "little")):
+                if lanes >> lane & 1:
+                    moved[offset * BEAT_BYTES + lane] = byte
+    return moved

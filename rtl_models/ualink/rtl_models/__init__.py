@@ -1,0 +1,16 @@
+"""Synthesisable SystemVerilog reference designs, each with a design description."""
+
+from pathlib import Path
+
+_FOLDER = Path(__file__).parent
+
+DESCRIPTIONS = {
+    "completer": _FOLDER / "upli/completer/completer.toml",
+    "originator": _FOLDER / "upli/originator/originator.toml",
+    "switch-core": _FOLDER / "switch/switch-core.toml",
+}
+
+TOUR = ("completer", "originator", "switch-core")
+"""What `ualink conform` runs when no design is named. It stays at three builds."""
+
+__all__ = ["DESCRIPTIONS"]
