@@ -19,6 +19,8 @@ class Behaviour:
     """For each port and channel. A data channel that gets any gets at least a burst's four."""
     vc_credits: int = 0
     """Likewise, for each VC."""
+    grant_batch: int = 4
+    """The most initial credits in one return, from 1 to 4."""
     refund_delay: tuple[int, int] = (0, 0)
     refund_batch: int = 1
     """Refunds wait a little, to go up to four at a time."""

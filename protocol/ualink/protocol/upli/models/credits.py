@@ -80,10 +80,11 @@ class CreditReturner:
         self._random = random
         pool, each_vc = behaviour.pool_credits, behaviour.vc_credits
         accounts = [(1, 0, pool), *[(0, vc, each_vc) for vc in range(VIRTUAL_CHANNELS)]]
+        batch = min(behaviour.grant_batch, _MOST_PER_RETURN)
         grant = [
-            (kind, vc, min(left, _MOST_PER_RETURN))
+            (kind, vc, min(left, batch))
             for kind, vc, credits in accounts
-            for left in range(credits and max(credits, least), 0, -_MOST_PER_RETURN)
+            for left in range(credits and max(credits, least), 0, -batch)
         ]
         self._grants = [deque(grant) for _ in range(ports)]
         self._refunds: list[deque[tuple[int, int, int]]] = [deque() for _ in range(ports)]
