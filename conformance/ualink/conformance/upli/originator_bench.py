@@ -41,7 +41,9 @@ class OriginatorBench(Bench):
         self.device = RandomDevice(Random(self.random.getrandbits(32)), table or {})
         """How the far end answers. A case may change its settings at any time."""
         self._configure_agent("env.agent", job.design.interfaces[0]).device = self.device
-        self.scoreboard = CommandScoreboard(self.verdict.of_design, table)
+        self.scoreboard = CommandScoreboard(
+            self.verdict.of_design, table, lambda: self.clocking.cycle
+        )
         self._commands: list[DeviceCommand] = []
         self._to_issue: Queue[int] = Queue()
         ConfigDB().set(test, "env.scoreboard", "judge", self.scoreboard)
@@ -78,7 +80,9 @@ class OriginatorBench(Bench):
     async def _collect_completions(self) -> None:
         while True:
             number, status, data, poisoned = await self.hooks.completion()
-            self.agent.monitor.last_active = self.scoreboard.cycle = self.clocking.cycle
+            if number not in range(len(self._commands)):
+                raise HookError(f"completion returned {number!r}, which issue was never given")
+            self.agent.monitor.last_active = self.clocking.cycle
             self.scoreboard.completed(self._commands[number], Completion(status, data, poisoned))
 
     async def issue(self, commands: Iterable[DeviceCommand]) -> list[DeviceCommand]:
@@ -156,5 +160,4 @@ class OriginatorBench(Bench):
         return bool(self.scoreboard.open)
 
     def _time_is_up(self) -> None:
-        self.scoreboard.cycle = self.clocking.cycle
         self.scoreboard.time_is_up()

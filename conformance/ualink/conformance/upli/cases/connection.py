@@ -1,6 +1,7 @@
 """Reset and the connection handshake (chapter 4), for a design of any role."""
 
 from dataclasses import replace
+from itertools import product
 
 from ualink.binding import Role
 from ualink.conformance.case import case
@@ -11,6 +12,11 @@ async def _leave_traffic_unfinished(bench: Bench) -> None:
     await bench.start_traffic(30, bench.random)
     await bench.until(lambda: any(agent.checker.open_transactions for agent in bench.agents))
     await bench.cycles(bench.random.randrange(16))
+
+
+def _is_early_in_a_burst(bench: Bench) -> bool:
+    requests = [t.request for agent in bench.agents for t in agent.checker.open_transactions]
+    return any(0 < len(request.data) < request.num_beats for request in requests)
 
 
 @case(roles=Role, rules=["CONN.any-order-accepted"], tour=True)
@@ -42,8 +48,10 @@ async def earliest_credits_and_beats(bench: Bench) -> None:
     await bench.reset(replace(LEAST_CREDIT, settle=16))
     await bench.exercise(10)
     with bench.probing("CONN.ready-when-acking", "credits and beats at the earliest legal moment"):
-        for delay in (0, 20):
-            await bench.reset(replace(LEAST_CREDIT, settle=0, request_delay=delay), connect=False)
+        # With a late acknowledge, credits arrive while only one direction is connected.
+        for request, ack in ((0, 0), (20, 0), (0, 20)):
+            prompt = replace(LEAST_CREDIT, settle=0, request_delay=request, ack_delay=ack)
+            await bench.reset(prompt, connect=False)
             await bench.exercise(10)
 
 
@@ -54,15 +62,18 @@ async def earliest_credits_and_beats(bench: Bench) -> None:
 )
 async def reset_at_any_time(bench: Bench) -> None:
     """Reset in mid-handshake, in mid-grant and in mid-burst."""
-    await bench.reset()
-    await bench.exercise(10)
+    for ports in bench.design.port_counts:
+        await bench.reset(ports=ports)
+        await bench.exercise(10)
     with bench.probing("CONN.reset-active-low-any-time", "a reset while the design is busy"):
         for cycles in (1, 2, 3, 5, 8, 13):
             await bench.reset(connect=False)
             await bench.cycles(cycles)
-        for ports in bench.design.port_counts * 3:
+        for ports, in_burst in product(bench.design.port_counts, (False, True, False)):
             await bench.reset(ports=ports)
             await _leave_traffic_unfinished(bench)
+            if in_burst:
+                await bench.within(lambda: _is_early_in_a_burst(bench), 64)
         await bench.reset()
         await bench.exercise(20)
 

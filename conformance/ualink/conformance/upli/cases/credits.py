@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from itertools import cycle
 from random import Random
 
 from ualink.binding import Role
@@ -47,6 +48,7 @@ async def pool_credits_on_every_vc(bench: Bench) -> None:
         for channel in SENT_BY[agent.side]
     )
     await bench.require(has_pool, "the design grants no pool credits")
+    await bench.require(len(bench.vcs) > 1, "only one VC has credits on every channel")
     await bench.start_traffic(20, bench.random, bench.vcs[:1])
     await bench.drain()
     with bench.probing("UPLI.credit-pool-serves-any-vc", "pool credits on the other VCs"):
@@ -58,7 +60,7 @@ async def pool_credits_on_every_vc(bench: Bench) -> None:
 @case(roles=Role, rules=["UPLI.credit-backed-by-buffers"], tour=True)
 async def spend_every_credit(bench: Bench) -> None:
     """Stall the design's output, and meanwhile spend all that it granted as fast as TDM allows."""
-    await bench.reset(replace(PLAIN, max_open=2))
+    await bench.reset(replace(LEAST_CREDIT, max_open=2, idle_chance=0.5))
     await bench.exercise(20)
     flood = min(3 * max(map(bench.granted, bench.agents)) + 40, 1000)
     with bench.probing(
@@ -145,12 +147,12 @@ async def init_done_falls_later(bench: Bench) -> None:
 @case(roles=Role, rules=["UPLI.credit-return-counted"])
 async def refunds_in_batches(bench: Bench) -> None:
     """Return two, three and four credits at a time, with so few that a miscount soon shows."""
-    few = replace(LEAST_CREDIT, pool_credits=4)
+    few = replace(LEAST_CREDIT, grant_batch=1, refund_delay=(6, 6))
     seed = bench.random.getrandbits(32)
 
     async def traffic(batch: int, pool_credits: int) -> None:
-        grant = {"pool_credits": pool_credits, "vc_credits": 4 - pool_credits}
-        await bench.reset(replace(few, refund_batch=batch, refund_delay=(6, 6), **grant))  # type: ignore[arg-type]
+        grant = replace(few, pool_credits=pool_credits, vc_credits=4 - pool_credits)
+        await bench.reset(replace(grant, refund_batch=batch))
         await bench.start_traffic(30, Random(seed), bench.vcs[-1:])
         await bench.drain()
 
@@ -164,8 +166,17 @@ async def refunds_in_batches(bench: Bench) -> None:
 @case(roles=Role, rules=["UPLI.credit-return-any-cycle"])
 async def refunds_in_any_cycle(bench: Bench) -> None:
     """Return credits out of slot, and back to back on all ports at once while all is idle."""
-    await bench.reset(ports=bench.most_ports)
-    await bench.exercise(20)
+
+    async def return_on_one_port_at_a_time() -> None:
+        for port in cycle(range(bench.most_ports)):
+            bench.withhold_credits(bench.agents, 0b1111 ^ 1 << port)
+            await bench.cycles(4)
+
+    # With plenty of credit and little to send, a design that misses returns still gets by.
+    await bench.reset(ports=bench.most_ports, connect=False)
+    bench.spawn(return_on_one_port_at_a_time())
+    await bench.connect()
+    await bench.exercise(8)
     with bench.probing("UPLI.credit-return-any-cycle", "scarce credits that return in any cycle"):
         await bench.reset(replace(LEAST_CREDIT, refund_delay=(0, 7)), ports=bench.most_ports)
         await bench.start_traffic(60, bench.random)

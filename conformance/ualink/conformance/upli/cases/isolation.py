@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 from ualink.binding import Role
 from ualink.conformance.case import case
@@ -40,10 +41,15 @@ async def _expect_cmpto(
 
 
 async def _open_requests(
-    bench: OriginatorBench, behaviour: Behaviour = PLAIN, *, writes: Sequence[bool], size: int = 64
+    bench: OriginatorBench,
+    behaviour: Behaviour = PLAIN,
+    *,
+    writes: Sequence[bool],
+    size: int = 64,
+    ports: int | None = None,
 ) -> tuple[list[DeviceCommand], list[Request]]:
     """Start afresh, and leave commands unanswered, with no Req credit returned."""
-    await bench.reset(behaviour)
+    await bench.reset(behaviour, ports=ports)
     await bench.exercise(6)
     bench.scoreboard.may_time_out = True
     bench.withhold_credits([bench.agent])
@@ -54,13 +60,24 @@ async def _open_requests(
     return commands, parked
 
 
-async def _isolate(bench: OriginatorBench, like: Request | None = None) -> None:
-    """Send ISOLATE, with the tag and IDs of a Request's Response, or with ones that match none."""
-    beat = WrRspBeat(Status.ISOLATE, 0x2AA, 0x155, 0x5A5, bench.vcs[0], 0, auth_tag=0xBAD)
+async def _isolate(bench: OriginatorBench, like: Request | None = None) -> int:
+    """Send ISOLATE, with the tag and IDs of a Request's Response or of none. Returns its port."""
+    port = bench.random.randrange(bench.ports[0])
+    beat = WrRspBeat(Status.ISOLATE, 0x2AA, 0x155, 0x5A5, bench.vcs[0], port, auth_tag=0xBAD)
     if like:
         beat = beat._replace(src=like.dst, dst=like.src, tag=like.tag, port=like.port)
     bench.agent.model.send([beat])
     await bench.until(lambda: bench.agent.checker.lapsed)
+    return beat.port
+
+
+async def _expect_credits_back(bench: OriginatorBench) -> None:
+    model = bench.agent.model
+    await bench.within(lambda: not model.unsent)
+    await bench.cycles(2)  # For the last beat to reach the checker.
+    returned = await bench.within(lambda: not model.unsent and not bench.owes_response_credits)
+    expected = "the credit of ISOLATE, and of every beat after it, back"
+    bench.expect("RAS.isolation-returns-credits", returned, expected, "the Completer still waits")
 
 
 async def _is_isolated(bench: OriginatorBench) -> bool:
@@ -72,6 +89,12 @@ async def _is_isolated(bench: OriginatorBench) -> bool:
     (probe,) = await bench.issue([bench.transfer(write=False, size=4)])
     await bench.within(lambda: probe.completion)
     return not probe.pieces
+
+
+async def _show_isolate_works(bench: OriginatorBench, writes: Sequence[bool]) -> None:
+    commands, _ = await _open_requests(bench, writes=writes)
+    await _isolate(bench)
+    await _expect_cmpto(bench, "RAS.isolation-times-out-pending", commands, "for all that was open")
 
 
 @case(
@@ -86,10 +109,9 @@ async def _is_isolated(bench: OriginatorBench) -> bool:
 )
 async def isolate_stops_everything(bench: OriginatorBench) -> None:
     """Send ISOLATE to an idle Originator, and to one with Requests open and queued."""
-    for writes in ([], [False, True] * 4):
-        pending, _ = await _open_requests(
-            bench, replace(LEAST_CREDIT, pool_credits=3), writes=writes
-        )
+    scarce, fewest = replace(LEAST_CREDIT, pool_credits=3), bench.design.port_counts[0]
+    for pairs, ports in ((0, fewest), *[(4 * ports, ports) for ports in bench.design.port_counts]):
+        pending, _ = await _open_requests(bench, scarce, writes=[False, True] * pairs, ports=ports)
         await _isolate(bench)
         await bench.quiet()
         before = bench.agent.checker.open_transactions
@@ -99,10 +121,15 @@ async def isolate_stops_everything(bench: OriginatorBench) -> None:
         )
         bench.withhold_credits([bench.agent], 0)
         later = await bench.issue(bench.transfer(write=write, size=256) for write in (False, True))
+        await bench.within(partial(_ended, [*pending, *later]))
         await bench.quiet()
         sent = [t for command in (*pending, *later) for t in command.pieces if t not in before]
         bench.expect(
-            "RAS.isolation-stops-requests", not sent, "no Request after ISOLATE", "one left", sent
+            "RAS.isolation-stops-requests",
+            not sent,
+            "no Request in Isolation Mode",
+            f"{len(sent)} sent",
+            sent[:5],
         )
         if pending:
             await _expect_cmpto(
@@ -114,9 +141,7 @@ async def isolate_stops_everything(bench: OriginatorBench) -> None:
 @case(roles=_ORIGINATOR, rules=["UPLI.isolate-fields-ignored"])
 async def isolate_with_an_open_tag(bench: OriginatorBench) -> None:
     """ISOLATE bears the tag and IDs of an open Write, which it must not answer."""
-    commands, _ = await _open_requests(bench, writes=[True])
-    await _isolate(bench)
-    await _expect_cmpto(bench, "RAS.isolation-times-out-pending", commands, "for the open Write")
+    await _show_isolate_works(bench, [True])
     commands, parked = await _open_requests(bench, writes=[True])
     with bench.probing("UPLI.isolate-fields-ignored", "an ISOLATE that looks like a Response"):
         await _isolate(bench, like=parked[0])
@@ -128,28 +153,18 @@ async def isolate_with_an_open_tag(bench: OriginatorBench) -> None:
 )
 async def responses_after_isolate(bench: OriginatorBench) -> None:
     """Write Responses follow ISOLATE at once, and Read Responses later."""
-    commands, parked = await _open_requests(bench, writes=[True, True, False] * 6)
+    rule, mix = "RAS.isolation-discards-responses", [True, True, False] * 6
+    await _show_isolate_works(bench, mix)
+    commands, parked = await _open_requests(bench, writes=mix)
+    port = await _isolate(bench)
     # One port, one channel: what comes behind ISOLATE there is surely after it.
-    writes = [request for request in reversed(parked) if request.data and request.port == 0]
-    await _isolate(bench)
-    with bench.probing(
-        "RAS.isolation-discards-responses", "Responses that arrive in Isolation Mode"
-    ):
+    writes = [request for request in reversed(parked) if request.data and request.port == port]
+    with bench.probing(rule, "Responses that arrive in Isolation Mode"):
         await bench.respond(map(bench.device, writes))
-        await bench.within(lambda: _ended(commands))
+        await _expect_cmpto(bench, rule, commands, "whatever arrives after ISOLATE")
         await bench.respond(bench.device(request) for request in parked if request not in writes)
         await bench.quiet()
-        through = [
-            command for command in commands if command.completion and not _timed_out(command)
-        ]
-        actual = _outcome((through or commands)[0])
-        bench.expect(
-            "RAS.isolation-discards-responses", not through, "only CMPTO after ISOLATE", actual
-        )
-    model = bench.agent.model
-    returned = await bench.within(lambda: not model.unsent and not bench.owes_response_credits)
-    expected = "the credit of every discarded beat back"
-    bench.expect("RAS.isolation-returns-credits", returned, expected, "the Completer still waits")
+    await _expect_credits_back(bench)
 
 
 @case(
@@ -168,8 +183,12 @@ async def recovery_from_isolation(bench: OriginatorBench) -> None:
         await _expect_cmpto(
             bench, "RAS.isolation-times-out-pending", commands, "for all that was pending"
         )
+        # The data of a Write that never left must not stay behind either.
+        later = await bench.issue(bench.transfer(write=write, size=256) for write in (True, False))
+        await _expect_cmpto(bench, "RAS.isolation-times-out-new", later, "for each new command")
         bench.withhold_credits([bench.agent], 0)
         await bench.respond(map(bench.device, parked))
+        await _expect_credits_back(bench)
         await bench.quiet()
         with bench.probing(rule, stress):
             await bench.call_hook("recover")
@@ -189,18 +208,17 @@ async def _arm_watchdog(
     return bench.park_requests()
 
 
-async def _await_expiry(bench: OriginatorBench, command: DeviceCommand, limit: int) -> int:
-    """The cycles from the command's first Request to its end, or to when we gave up."""
-    await bench.until(lambda: command.pieces)
-    await bench.within(lambda: command.completion, limit + bench.design.limits.stall_cycles)
-    return bench.clocking.cycle - (command.pieces[0].sent_at or 0)
-
-
 async def _expect_watchdog(
-    bench: OriginatorBench, rule: str, command: DeviceCommand, when: str
+    bench: OriginatorBench,
+    rule: str,
+    command: DeviceCommand,
+    when: str,
+    limit: int = _WATCHDOG_CYCLES,
 ) -> None:
-    await _await_expiry(bench, command, _WATCHDOG_CYCLES)
-    expected = f"CMPTO from a watchdog of {_WATCHDOG_CYCLES} cycles, {when}"
+    limits = bench.design.limits
+    patience = limit + limits.watchdog_slack_cycles + limits.stall_cycles
+    await bench.within(lambda: command.completion, patience)
+    expected = f"CMPTO from a watchdog of {limit} cycles, {when}"
     bench.expect(rule, _timed_out(command), expected, _outcome(command), command.pieces)
 
 
@@ -216,33 +234,50 @@ async def _show_watchdog_works(bench: OriginatorBench) -> None:
     tour=True,
 )
 async def watchdog_expires(bench: OriginatorBench) -> None:
-    """Leave one Request unanswered while others flow, under two different limits."""
-    slack = bench.design.limits.watchdog_slack_cycles
+    """Leave a Request unanswered, under two different limits."""
+    rule, slack = "RAS.watchdog-enters-isolation", bench.design.limits.watchdog_slack_cycles
     for limit, write in ((_WATCHDOG_CYCLES, False), (2 * (_WATCHDOG_CYCLES + slack), True)):
-        parked = await _arm_watchdog(bench, limit)
+        await _arm_watchdog(bench, limit)
+        await bench.cycles(limit // 2)  # Idle time must not count.
         issued_at = bench.clocking.cycle
         (victim,) = await bench.issue([bench.transfer(write=write, size=64)])
-        await bench.until(lambda parked=parked: parked)  # type: ignore[misc]
-        bench.agent.model.device = bench.device
-        while not victim.completion and bench.clocking.cycle < issued_at + limit + 2 * slack:
-            await bench.issue([bench.transfer(write=not write, size=4)])
-            await bench.within(lambda victim=victim: victim.completion, 40)  # type: ignore[misc]
-        waited = await _await_expiry(bench, victim, limit)
-        rule = "RAS.watchdog-enters-isolation"
-        bench.expect(
-            rule, _timed_out(victim), f"CMPTO after {limit} cycles", _outcome(victim), victim.pieces
-        )
+        await _expect_watchdog(bench, rule, victim, "with no Response", limit)
         # The count may start when the device asks, or when the Request leaves.
+        since_asked = bench.clocking.cycle - issued_at
+        sent_at = victim.pieces[0].sent_at if victim.pieces else None
+        since_sent = bench.clocking.cycle - (sent_at or issued_at)
         bench.expect(
             "RAS.watchdog-programmable",
-            bench.clocking.cycle - issued_at >= limit and waited <= limit + slack,
+            since_asked >= limit and since_sent <= limit + slack,
             f"expiry {limit} to {limit + slack} cycles after the Request",
-            f"after {waited} cycles",
+            f"after {since_sent} cycles",
         )
         await bench.quiet()
         bench.expect(
             rule, await _is_isolated(bench), "Isolation Mode after expiry", "the design carries on"
         )
+
+
+@case(roles=_ORIGINATOR, rules=["RAS.watchdog-enters-isolation"])
+async def watchdog_expires_amid_traffic(bench: OriginatorBench) -> None:
+    """Leave one Request unanswered, while later reads and writes get their Responses."""
+    await _show_watchdog_works(bench)
+    parked = await _arm_watchdog(bench, _WATCHDOG_CYCLES)
+    (victim,) = await bench.issue([bench.transfer(write=True, size=64)])
+    await bench.until(lambda: parked)
+    bench.agent.model.device = bench.device
+    patience = _WATCHDOG_CYCLES + bench.design.limits.watchdog_slack_cycles
+    deadline = bench.clocking.cycle + patience
+    while not victim.completion and bench.clocking.cycle <= deadline:
+        await bench.issue(bench.transfer(write=write, size=4) for write in (False, True))
+        await bench.cycles(20)
+    bench.expect(
+        "RAS.watchdog-enters-isolation",
+        _timed_out(victim),
+        f"CMPTO within {patience} cycles, however many other Requests are answered",
+        _outcome(victim),
+        victim.pieces,
+    )
 
 
 @case(roles=_ORIGINATOR, rules=["RAS.originator-tracks-until-last-beat"])

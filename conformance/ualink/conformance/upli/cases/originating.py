@@ -7,7 +7,13 @@ from ualink.conformance.case import case
 from ualink.conformance.upli.bench import LEAST_CREDIT, PLAIN
 from ualink.conformance.upli.originator_bench import OriginatorBench, command_for
 from ualink.protocol.upli import Command, Message, Request
-from ualink.protocol.upli.encodings import ADDRESS_BITS, ID_BITS, REGION_BYTES, VENDOR_COMMANDS
+from ualink.protocol.upli.encodings import (
+    ADDRESS_BITS,
+    ID_BITS,
+    REGION_BYTES,
+    TAG_BITS,
+    VENDOR_COMMANDS,
+)
 
 _ORIGINATOR = [Role.ORIGINATOR]
 _ATOMIC_RULES = [
@@ -62,18 +68,40 @@ async def every_id_and_address_bit(bench: OriginatorBench) -> None:
 async def one_region_keeps_to_one_port(bench: OriginatorBench) -> None:
     """Come back to the same few regions with every command, block and VC."""
     await bench.require(bench.most_ports > 1, "the design has one port to a station")
-    random = bench.random
+    random, generator = bench.random, bench.generator(bench.random)
     for ports in [count for count in bench.design.port_counts if count > 1]:
         await bench.reset(ports=ports)
         regions = [bench.transfer(write=False, size=4) for _ in range(4)]
+        spans = [(random.randrange(252), 4) for _ in range(4)] + [(0, REGION_BYTES)]
+        if bench.design.max_transfer_bytes > REGION_BYTES:
+            spans.append((-4, 8))  # It begins in the region before.
         commands = [
-            bench.transfer_at(
-                region.dst, region.addr + random.randrange(252), 4, write=turn % 2 == 0
-            )
-            for turn in range(8)
+            bench.transfer_at(region.dst, region.addr + at, size, write=write)
+            for at, size in spans
+            for write in (False, True)
             for region in regions
         ]
+        if "atomic" in bench.design.commands:
+            commands += [
+                replace(command_for(generator.atomic(region.addr)), dst=region.dst)
+                for region in regions * 2
+            ]
         await bench.complete(replace(command, vc=random.choice(bench.vcs)) for command in commands)
+
+
+@case(roles=_ORIGINATOR, rules=["UPLI.req-tag-unique"])
+async def tags_wrap_round_an_open_one(bench: OriginatorBench) -> None:
+    """Leave one Request open while more pass than there are tags."""
+    await bench.reset()
+    parked = bench.park_requests()
+    await bench.issue([bench.transfer(write=False, size=4)])
+    await bench.until(lambda: parked)
+    bench.agent.model.device = bench.device
+    await bench.issue(bench.transfer(write=False, size=4) for _ in range((1 << TAG_BITS) + 8))
+    # The design may also stop, and wait for the open Request.
+    await bench.quiet()
+    await bench.respond(map(bench.device, parked))
+    await bench.drain()
 
 
 @case(roles=_ORIGINATOR, rules=[*_ATOMIC_RULES, "UPLI.atomic-disabled-return-ignored"])
@@ -89,7 +117,10 @@ async def atomic_commands(bench: OriginatorBench) -> None:
         await bench.complete(map(command_for, map(generator.atomic, regions, op_types)))
 
     await atomics()
-    await bench.require(table, "the description has no atomic table")
+    if not table:
+        reason = "the description has no atomic table"
+        bench.not_applicable(reason, "UPLI.atomic-disabled-return-ignored")
+        return
     with bench.probing("UPLI.atomic-disabled-return-ignored", "ones in the disabled elements"):
         bench.device.ones_in_disabled_elements = True
         await atomics()
@@ -209,11 +240,12 @@ async def _expect_responses_sunk(
     if answered:
         model = bench.agent.model
         await bench.within(lambda: not model.unsent)
-        await bench.cycles(2)
+        await bench.cycles(2)  # For the last beat to reach the checker.
         sunk = await bench.within(lambda: not model.unsent and not bench.owes_response_credits)
         bench.expect(
             rule,
             sunk,
             f"{len(answered)} Responses taken and their credits returned, while {circumstance}",
-            f"the Completer still waits for credits, with {model.unsent} beats unsent",
+            "the Completer still waits for credits"
+            + (f", with {model.unsent} beats unsent" if model.unsent else ""),
         )

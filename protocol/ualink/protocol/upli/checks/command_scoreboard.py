@@ -1,6 +1,6 @@
 """Judges what an Originator tells its device against what crossed its interface."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -10,15 +10,18 @@ from ualink.protocol.upli.checks.events import Event, RequestBegan, Reset, Respo
 from ualink.protocol.upli.encodings import (
     ATOMIC_R,
     BEAT_BYTES,
+    ISOLATE,
     READ,
     REGION_BYTES,
     WRITE,
+    WRITES,
     Status,
     command_name,
     status_name,
 )
 from ualink.protocol.upli.lanes import bits_of
-from ualink.protocol.upli.transactions import Transaction
+from ualink.protocol.upli.signals import RdRspBeat
+from ualink.protocol.upli.transactions import Request, Transaction
 
 _PAIRING_RULE = "UPLI.rsp-any-order-accepted"
 
@@ -51,6 +54,14 @@ class DeviceCommand:
         last = self.addr + self.size - 1 if self.cmd in (READ, WRITE) else self.addr
         return [(self.dst, n) for n in range(self.addr // REGION_BYTES, last // REGION_BYTES + 1)]
 
+    def may_send(self, request: Request) -> bool:
+        return request.cmd in WRITES if self.cmd == WRITE else request.cmd == self.cmd
+
+    def uses_beat(self, request: Request, offset: int) -> bool:
+        """False for a beat that the Originator read beyond what the device asked for."""
+        start = (request.addr // BEAT_BYTES + offset) * BEAT_BYTES
+        return self.cmd != READ or self.addr - BEAT_BYTES < start < self.addr + self.size
+
     def __str__(self) -> str:
         return (
             f"the command {command_name(self.cmd)} {self.addr:#x}, {self.size} B, to ID {self.dst}"
@@ -58,16 +69,22 @@ class DeviceCommand:
 
 
 class CommandScoreboard:
-    def __init__(self, ledger: Ledger, atomics: AtomicTable | None) -> None:
-        self.cycle = 0
+    def __init__(self, ledger: Ledger, atomics: AtomicTable | None, now: Callable[[], int]) -> None:
+        self._atomics = atomics or {}
+        self._judge = Judge(ledger, lambda: f"cycle {now()}, the Originator's device side")
+        self._start_afresh()
+
+    def _start_afresh(self) -> None:
         self.may_time_out = False
         """Set while Isolation Mode is possible, in which any command may end with CMPTO."""
         self.open: dict[DeviceCommand, None] = {}
-        self._atomics = atomics or {}
-        self._judge = Judge(ledger, lambda: f"cycle {self.cycle}, the Originator's device side")
         self._owners: dict[tuple[int, int], DeviceCommand] = {}
+        self._failed: dict[tuple[int, int], DeviceCommand] = {}
+        """By region. A command may end at its first error, with Requests still on their way."""
         self._by_tag: dict[tuple[int, int], Transaction] = {}
-        self._damaged: set[Transaction] = set()
+        self._errors: dict[Transaction, int] = {}
+        self._corrupt: dict[Transaction, dict[int, str]] = {}
+        """By offset, the rule that makes each corrupt beat reach the device as poison."""
 
     def issued(self, command: DeviceCommand) -> None:
         self.open[command] = None
@@ -79,20 +96,34 @@ class CommandScoreboard:
     def feed(self, events: Iterable[Event]) -> None:
         for event in events:
             if type(event) is RequestBegan:
-                request = event.transaction.request
-                self._by_tag[request.port, request.tag] = event.transaction
-                if owner := self._owners.get((request.dst, request.addr // REGION_BYTES)):
-                    owner.pieces.append(event.transaction)
-                else:
-                    rule = f"UPLI.{'read' if request.cmd == READ else 'write'}-lane-by-address"
-                    expected = "only Requests for the addresses and IDs of open commands"
-                    self._judge.fail(rule, expected, str(request), list(self.open)[:4])
-            elif type(event) is ResponseBeat and event.damaged:
-                if transaction := self._by_tag.get((event.beat.port, event.beat.tag)):
-                    self._damaged.add(transaction)
+                self._request_began(event.transaction)
+            elif type(event) is ResponseBeat:
+                self._response_beat(event)
             elif type(event) is Reset:
-                self.open, self._owners, self._by_tag, self._damaged = {}, {}, {}, set()
-                self.may_time_out = False
+                self._start_afresh()
+
+    def _request_began(self, transaction: Transaction) -> None:
+        request = transaction.request
+        self._by_tag[request.port, request.tag] = transaction
+        region = request.dst, request.addr // REGION_BYTES
+        owner = self._owners.get(region) or self._failed.get(region)
+        if owner and owner.may_send(request):
+            owner.pieces.append(transaction)
+        else:
+            rule = f"UPLI.{'read' if request.cmd == READ else 'write'}-lane-by-address"
+            expected = "only Requests with the ReqCmd, address and destination of an open command"
+            self._judge.fail(rule, expected, str(request), [owner] if owner else [*self.open][:4])
+
+    def _response_beat(self, event: ResponseBeat) -> None:
+        beat = event.beat
+        transaction = self._by_tag.get((beat.port, beat.tag))
+        if transaction is None or (beat.status == ISOLATE and not isinstance(beat, RdRspBeat)):
+            return
+        if beat.status:
+            self._errors[transaction] = beat.status
+        if isinstance(beat, RdRspBeat) and (beat.poisoned or event.damaged):
+            rule = "RAS.poison-reaches-consumer" if beat.poisoned else "RAS.payload-protected"
+            self._corrupt.setdefault(transaction, {})[beat.offset] = rule
 
     def completed(self, command: DeviceCommand, completion: Completion) -> None:
         history = [command, *command.pieces[-5:]]
@@ -102,15 +133,17 @@ class CommandScoreboard:
             return
         del self.open[command]
         command.completion = completion
-        if self.may_time_out and completion.status:
-            return  # It keeps its regions, since Requests on their way may still appear.
         for region in command.regions:
             del self._owners[region]
-        errors = {piece.response.status for piece in command.pieces if piece.response} - {0}
+        if completion.status:
+            self._failed.update(dict.fromkeys(command.regions, command))
+            if self.may_time_out:
+                return
+        errors = {self._errors[piece] for piece in command.pieces if piece in self._errors}
         answered = command.pieces and all(piece.response for piece in command.pieces)
         if completion.status not in (errors or {Status.OKAY}):
             expected = " or ".join(map(status_name, sorted(errors or {0})))
-            expected += ", from its Responses"
+            expected += f" for {command}, as its Responses said"
             self._judge.fail(_PAIRING_RULE, expected, status_name(completion.status), history)
         elif not errors and not answered:
             expected = f"the end of {command} only after all of its Responses"
@@ -126,15 +159,21 @@ class CommandScoreboard:
             self._compare("UPLI.write-lane-by-address", command, command.data, history)
         if command.cmd not in (READ, ATOMIC_R):
             return
-        marked = any(piece.response and piece.response.poisoned for piece in command.pieces)
-        if marked or not self._damaged.isdisjoint(command.pieces):
-            rule = "RAS.poison-reaches-consumer" if marked else "RAS.payload-protected"
-            if fail := check(rule, completion.poisoned):
-                fail(f"poison on {command}, since a beat was corrupt", "good data", history)
-        elif completion.poisoned:
-            self._judge.fail(
-                "UPLI.read-lane-by-address", "good data, as it came", "poison", history
-            )
+        corrupt = [
+            (rule, piece.request, offset)
+            for piece in command.pieces
+            for offset, rule in self._corrupt.get(piece, {}).items()
+        ]
+        for rule, request, offset in corrupt:
+            if command.uses_beat(request, offset) and (fail := check(rule, completion.poisoned)):
+                expected = f"poison for the device, since beat {offset} for {request} was corrupt"
+                fail(expected, "it was delivered as good data", history)
+                return
+        if completion.poisoned:
+            if not corrupt:
+                expected = f"good data for {command}, as it came"
+                actual = "the device was given poison"
+                self._judge.fail("UPLI.read-lane-by-address", expected, actual, history)
         elif command.cmd == READ:
             self._compare("UPLI.read-lane-by-address", command, completion.data, history)
         elif operation := self._atomics.get(command.pieces[0].request.op_type):
@@ -143,7 +182,8 @@ class CommandScoreboard:
             old = response.data[0].data & bits_of(enabled_lanes(request, operation.operands))
             given = int.from_bytes(completion.data, "little")
             if fail := check("UPLI.read-lane-by-address", given == old):
-                fail(f"the enabled elements alone: {old:#x}", f"{given:#x}", history)
+                expected = f"the enabled elements alone: {old:#x}"
+                fail(expected, f"the device was given {given:#x}", history)
 
     def _compare(
         self, rule: str, command: DeviceCommand, device_side: bytes, history: list[object]
@@ -171,10 +211,12 @@ class CommandScoreboard:
                 history = [command, *command.pieces[-5:]]
                 if sent:
                     expected = f"the end of {command}, whose Responses have all arrived"
-                    self._judge.fail(_PAIRING_RULE, expected, "the device still waits", history)
+                    self._judge.fail(
+                        _PAIRING_RULE, expected, "the device has no completion", history
+                    )
                 else:
-                    expected = f"Requests for {command}, since no credit is owed to the Originator"
-                    actual = "the Completer still waits for them"
+                    expected = f"Requests for {command}, paid for with the credits granted"
+                    actual = "the Completer still waits for a Request"
                     self._judge.fail("UPLI.credit-either-kind-usable", expected, actual, history)
                 return
 
