@@ -114,13 +114,11 @@ class CompleterBench(Bench):
             if not write:
                 return False
             await self.reset()
-            (read,) = await self.complete([Request.read(addr, len(data))])
-            assert read.response
-            stored = read.response.bytes_at(addr, len(data))
-            blocks = [
-                slice(at * BEAT_BYTES, (at + 1) * BEAT_BYTES) for at in range(first_beat, beats)
-            ]
-            return any(stored[block] == data[block] for block in blocks)
+            # A design that has lost a beat may store the later ones at another write's address.
+            regions = range(self.scratch, self.scratch + SCRATCH_BYTES, REGION_BYTES)
+            reads = await self.complete(Request.read(at, len(data)) for at in regions)
+            stored = {beat.data for read in reads if read.response for beat in read.response.data}
+            return any(beat.data in stored for beat in request.data[first_beat:])
 
         return Attempt(lambda: transaction.response is not None, took_effect)
 
