@@ -12,6 +12,8 @@ from ualink.protocol.upli.encodings import BEAT_BYTES, ELEMENT_BYTES
 
 _COMPLETER = [Role.COMPLETER]
 _BLOCKS = SCRATCH_BYTES // BEAT_BYTES
+_SIZELESS = ("and", "or", "xor", "swap")
+"""Operations that give the same bytes whatever the size of an element."""
 
 
 async def _table(bench: CompleterBench, operands: int | None = None) -> AtomicTable:
@@ -24,6 +26,11 @@ async def _table(bench: CompleterBench, operands: int | None = None) -> AtomicTa
     return chosen
 
 
+def _most_telling(table: AtomicTable) -> int:
+    """The OpType whose results best show a wrong size or lane."""
+    return min(table, key=lambda op: (table[op].name != "add", table[op].name in _SIZELESS))
+
+
 async def _apply(bench: CompleterBench, atomics: Sequence[Request], span: int = BEAT_BYTES) -> None:
     """Give each Atomic a block of its own with known contents, and read `span` bytes of it back.
 
@@ -33,13 +40,14 @@ async def _apply(bench: CompleterBench, atomics: Sequence[Request], span: int = 
     for start in range(0, len(atomics), _BLOCKS):
         batch, contents = atomics[start : start + _BLOCKS], b""
         for number, atomic in enumerate(batch):
-            size, half = atomic.element_bytes, atomic.addr & 32
+            size = atomic.element_bytes
             operands = atomic.data[0].data.to_bytes(BEAT_BYTES, "little")
             for lane in range(0, BEAT_BYTES, size):
-                # Often what Op1 of a two-operand Atomic holds, so that a comparison succeeds.
+                # Often what Op1 of a two-operand Atomic holds, so that a comparison succeeds:
+                # also in the other half of the block, which it must leave alone.
                 alike = random.random() < 0.3
                 fresh = corner_value(random, size).to_bytes(size, "little")
-                contents += operands[lane ^ half :][:size] if alike else fresh
+                contents += operands[lane % 32 :][:size] if alike else fresh
             atomic.addr += bench.scratch + number * BEAT_BYTES
         await bench.fill(bench.scratch, contents)
         await bench.complete(batch)
@@ -78,12 +86,14 @@ async def every_atomic_at_every_size(bench: CompleterBench) -> None:
         whole = [True] * (32 // size)
         return [_atomic(bench, op_type, size, 0, whole, returns=n % 2 == 0) for n in range(times)]
 
-    first = min(table)
+    first = _most_telling(table)
     await _apply(bench, on_32_bytes(first, 4, 4), 32)
-    with bench.probing("UPLI.atomic-opsize-decoded", "the same operation at the other sizes"):
-        await _apply(
-            bench, [a for size in table[first].sizes for a in on_32_bytes(first, size, 4)], 32
-        )
+    if table[first].name in _SIZELESS:
+        bench.not_applicable("no atomic operation depends on OpSize", "UPLI.atomic-opsize-decoded")
+    else:
+        with bench.probing("UPLI.atomic-opsize-decoded", "the same operation at the other sizes"):
+            sizes = table[first].sizes
+            await _apply(bench, [a for size in sizes for a in on_32_bytes(first, size, 4)], 32)
     with bench.probing("UPLI.atomic-optype-decoded", "the table's other operations"):
         for op_type, operation in table.items():
             # Wide elements come few to a Request, and floats have many corners.
@@ -105,7 +115,7 @@ async def every_atomic_at_every_size(bench: CompleterBench) -> None:
 async def one_operand_atomic_lanes(bench: CompleterBench) -> None:
     """An element of each size in every lane, and then gaps among the elements."""
     table, random = await _table(bench, 1), bench.random
-    op_type = min(table)
+    op_type = _most_telling(table)
     sizes = table[op_type].sizes
     # Whole doublewords, so that nothing in the range is disabled.
     units = [(size, [True] * max(4 // size, 1), max(size, 4)) for size in sizes]
@@ -141,16 +151,24 @@ async def one_operand_atomic_lanes(bench: CompleterBench) -> None:
 
 @case(
     roles=_COMPLETER,
-    rules=["UPLI.atomic-double-operand-lanes", "UPLI.atomic-double-touches-32-bytes"],
+    rules=[
+        "UPLI.atomic-double-operand-lanes",
+        "UPLI.atomic-double-touches-32-bytes",
+        "UPLI.atomic-return-lanes",
+        "UPLI.atomic-disabled-element-kept",
+    ],
 )
 async def two_operand_atomic_lanes(bench: CompleterBench) -> None:
     """Two-operand Atomics on either half of a block, up to the very end of a region."""
     table = await _table(bench, 2)
     op_type = min(table)
 
-    def on_half(lane: int, *, returns: bool) -> list[Request]:
+    def on_half(lane: int, *, returns: bool, share: float = 1) -> list[Request]:
+        def enabled(size: int) -> list[bool]:
+            return [bench.random.random() < share for _ in range(32 // size)]
+
         return [
-            _atomic(bench, op_type, size, lane, [True] * (32 // size), returns=returns)
+            _atomic(bench, op_type, size, lane, enabled(size), returns=returns)
             for size in table[op_type].sizes
             for _ in range(4)
         ]
@@ -165,6 +183,9 @@ async def two_operand_atomic_lanes(bench: CompleterBench) -> None:
         await bench.read_back(bench.scratch, SCRATCH_BYTES)
     with bench.probing("UPLI.atomic-return-lanes", "old values from the upper half of a block"):
         await _apply(bench, on_half(32, returns=True))
+    with bench.probing("UPLI.atomic-disabled-element-kept", "Atomics with some elements disabled"):
+        sparse = on_half(0, returns=True, share=0.5) + on_half(32, returns=False, share=0.5)
+        await _apply(bench, [bench.generator().with_junk(atomic) for atomic in sparse])
 
 
 @case(roles=_COMPLETER, rules=["UPLI.atomic-unsupported-error"])
@@ -191,22 +212,29 @@ async def atomics_compete(bench: CompleterBench) -> None:
     adds = [op_type for op_type, op in (await _table(bench)).items() if op.name == "add"]
     await bench.require(adds, "the atomic table has no add")
     start, count = 0xFFFF_FFE0, 60  # The sum carries through every byte of a doubleword.
+    rule, counter = "UPLI.atomic-indivisible", bench.scratch
+    preset, read = Request.write(counter, start.to_bytes(8, "little")), Request.read(counter, 8)
     for ports in bench.design.port_counts:
         await bench.reset(ports=ports)
-        await bench.complete([Request.write(bench.scratch, start.to_bytes(8, "little"))])
-        transactions = await bench.complete(
-            Request.atomic(adds[0], bench.scratch, 8, [1], src=n % ports, port=n % ports)
+        increments = [
+            Request.atomic(adds[0], counter, 8, [1], src=n % ports, port=n % ports)
             for n in range(count)
-        )
-        transactions += await bench.complete([Request.read(bench.scratch, 8)])
-        seen = [t.response.bytes_at(bench.scratch, 8) for t in transactions if t.response]
+        ]
+        # First with no competition: each port once, and a carry.
+        leap = Request.atomic(adds[0], counter, 8, [count])
+        for request in (preset, *increments[:ports], leap, read, preset):
+            await bench.complete([request])
+        with bench.probing(rule, "many open Atomics on one element"):
+            transactions = await bench.complete(increments)
+            transactions += await bench.complete([read])
+        seen = [t.response.bytes_at(counter, 8) for t in transactions if t.response]
         missing = {*range(start, start + count + 1)} - {
             int.from_bytes(old, "little") for old in seen
         }
         bench.expect(
-            "UPLI.atomic-indivisible",
+            rule,
             not missing,
             f"each value from {start:#x} to {start + count:#x} seen once, over {count} adds of 1",
-            f"{len(missing)} were never seen, from {min(missing, default=0):#x} on",
+            f"{len(missing)} were never seen, the lowest being {min(missing, default=0):#x}",
             transactions[:6],
         )

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from ualink.binding import Role
 from ualink.conformance.case import case
+from ualink.conformance.upli.bench import PLAIN
 from ualink.conformance.upli.completer_bench import SCRATCH_BYTES, CompleterBench
 from ualink.conformance.upli.faults import flip_in_beat
 from ualink.protocol.upli import ORIG_DATA, Command, Message, Request, Status
@@ -19,9 +20,9 @@ from ualink.protocol.upli.encodings import (
 _COMPLETER = [Role.COMPLETER]
 
 
-async def prepare(bench: CompleterBench, size: int = 1024, ports: int | None = None) -> list[int]:
+async def prepare(bench: CompleterBench, size: int = 1024) -> list[int]:
     """Reset, and show that whole blocks can be written and read. Returns the regions so filled."""
-    await bench.reset(ports=ports)
+    await bench.reset()
     await bench.fill(bench.scratch, bench.random.randbytes(size))
     await bench.read_back(bench.scratch, size)
     return list(range(bench.scratch, bench.scratch + size, REGION_BYTES))
@@ -54,6 +55,15 @@ async def response_echoes_every_id_bit(bench: CompleterBench) -> None:
         await bench.complete([Request.write(bench.scratch, bytes(4), src=src, dst=dst)])
         await bench.complete([Request.read(bench.scratch, 4, src=src, dst=dst)])
     await bench.complete(Request.read(bench.scratch, 128, src=src, tag=5, port=0) for src in ids)
+
+
+@case(roles=_COMPLETER, rules=["UPLI.rdrsp-vc-matches-request", "UPLI.wrrsp-vc-matches-request"])
+async def response_echoes_every_vc(bench: CompleterBench) -> None:
+    """A write and a read on each VC that has credits."""
+    await bench.reset()
+    for vc in bench.vcs:
+        await bench.complete([Request.write(bench.scratch, bench.random.randbytes(64), vc=vc)])
+        await bench.complete([Request.read(bench.scratch, 64, vc=vc)])
 
 
 @case(roles=_COMPLETER, rules=["UPLI.read-returns-latest"], tour=True)
@@ -89,14 +99,16 @@ async def write_lanes_and_enables(bench: CompleterBench) -> None:
     spans = [(64 * first, 64 * beats) for first in range(4) for beats in range(1, 5 - first)]
     spans = [span for span in spans if span[1] <= BEAT_BYTES * bench.max_beats]
     with bench.probing("UPLI.write-lane-by-address", "writes of several beats, from any block"):
-        await write_and_read([Request.write(at, random.randbytes(size)) for at, size in spans])
+        for write in (Request.write, Request.write_full):
+            await write_and_read([write(at, random.randbytes(size)) for at, size in spans])
     with bench.probing("UPLI.write-disabled-bytes-kept", "writes that leave some lanes disabled"):
-        patterns = [
-            0,
-            *[1 << lane for lane in range(0, 64, 7)],
-            *[~(1 << lane) for lane in (0, 31, 63)],
+        patterns = [0, *[1 << lane for lane in range(0, 64, 7)], *[~(1 << n) for n in (0, 31, 63)]]
+        writes = [Request.write(0, random.randbytes(64), enables) for enables in patterns]
+        writes += [
+            Request.write(at, random.randbytes(size), random.getrandbits(size))
+            for at, size in spans
         ]
-        await write_and_read([Request.write(0, random.randbytes(64), en) for en in patterns])
+        await write_and_read(writes)
     with bench.probing("UPLI.write-lane-by-address", "writes that start and end within a block"):
         generator = bench.generator()
         await write_and_read([generator.write(0) for _ in range(48)])
@@ -213,43 +225,51 @@ async def vendor_commands(bench: CompleterBench) -> None:
 
 @case(roles=_COMPLETER, rules=["UPLI.same-region-pipelining-accepted"])
 async def many_requests_on_one_region(bench: CompleterBench) -> None:
-    """The same Requests on one region, first one at a time and then all at once."""
-    region = (await prepare(bench, REGION_BYTES))[0]
+    """Many Requests at once: first each on a region of its own, and then all on one."""
+    await bench.reset()
+    regions, random = (
+        range(bench.scratch, bench.scratch + SCRATCH_BYTES, REGION_BYTES),
+        bench.random,
+    )
     generator = bench.generator()
-    requests = [bench.random.choice((generator.read, generator.write))(region) for _ in range(40)]
-    for request in requests:
-        await bench.complete([request])
+    # Not `prepare`, which itself has several Requests open on a region.
+    for at in range(0, REGION_BYTES, BEAT_BYTES):
+        await bench.complete(
+            Request.write_full(region + at, random.randbytes(BEAT_BYTES)) for region in regions
+        )
+    makers = generator.read, generator.write
+    batches = [[random.choice(makers)(0) for _ in regions] for _ in range(4)]
+    for batch in batches:
+        spread = zip(batch, regions, strict=True)
+        await bench.complete(replace(each, addr=region + each.addr) for each, region in spread)
     with bench.probing("UPLI.same-region-pipelining-accepted", "many open Requests on one region"):
-        await bench.complete(requests)
-        await bench.read_back(region, REGION_BYTES)
+        for batch in batches:
+            await bench.complete(replace(each, addr=regions[0] + each.addr) for each in batch)
+            await bench.read_back(regions[0], REGION_BYTES)
 
 
 @case(roles=_COMPLETER, rules=["UPLI.split-access-done-before-response"])
 async def read_straight_after_write_response(bench: CompleterBench) -> None:
     """The moment that a long write is answered, another source reads each of its blocks."""
-    region = (await prepare(bench, REGION_BYTES, bench.most_ports))[0]
-    size = bench.max_beats * BEAT_BYTES
+    rule, region = "UPLI.split-access-done-before-response", bench.scratch
 
-    async def write_then_read(pause: int, block: int) -> None:
-        (write,) = await bench.send(
-            [Request.write(region, bench.random.randbytes(size), src=1, port=0)]
-        )
-        await bench.until(lambda: write.response)
-        await bench.cycles(pause)
-        ports = range(bench.ports[0])
-        await bench.complete(
-            Request.read(region + block, 64, src=2 + port, port=port) for port in ports
-        )
+    async def write_then_read(pause: int) -> None:
+        size = bench.max_beats * BEAT_BYTES
+        for block in range(region, region + size, BEAT_BYTES):
+            data = bench.random.randbytes(size)
+            (write,) = await bench.send([Request.write(region, data, src=1, port=0)])
+            await bench.until(lambda write=write: write.response)  # type: ignore[misc]
+            await bench.cycles(pause)
+            await bench.complete(
+                Request.read(block, BEAT_BYTES, src=2 + port, port=port)
+                for port in range(bench.ports[0])
+            )
 
-    for block in range(0, size, BEAT_BYTES):
-        await write_then_read(64, block)
-    with bench.probing(
-        "UPLI.split-access-done-before-response", "a read straight after a Response"
-    ):
-        for ports in bench.design.port_counts:
-            await bench.reset(ports=ports)
-            for block in range(0, size, BEAT_BYTES):
-                await write_then_read(0, block)
+    for ports in bench.design.port_counts:
+        await bench.reset(ports=ports)
+        await write_then_read(pause=64)
+        with bench.probing(rule, "a read straight after a write's Response"):
+            await write_then_read(pause=0)
 
 
 @case(roles=_COMPLETER, rules=["UPLI.single-copy-not-torn"])
@@ -258,7 +278,8 @@ async def reads_race_with_writes(bench: CompleterBench) -> None:
     size = bench.design.single_copy_atomic_bytes
     await bench.require(size > 1, "the description declares no size to be single-copy atomic")
     for ports in bench.design.port_counts:
-        await bench.reset(ports=ports)
+        # The gaps vary the distance between a write and the read that follows it.
+        await bench.reset(replace(PLAIN, idle_chance=0.3), ports=ports)
         await bench.complete([Request.write(bench.scratch, bytes(size))])
         requests = []
         for value in range(1, 60):
@@ -271,7 +292,7 @@ async def reads_race_with_writes(bench: CompleterBench) -> None:
             if read.request.cmd == Command.READ and read.response:
                 values = sorted(set(read.response.bytes_at(bench.scratch, size)))
                 expected = f"all {size} bytes from one write"
-                actual = f"bytes of writes {values}"
+                actual = f"a mix of the writes that filled them with {values}"
                 bench.expect(
                     "UPLI.single-copy-not-torn", len(values) == 1, expected, actual, [read]
                 )

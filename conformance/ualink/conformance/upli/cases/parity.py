@@ -6,7 +6,7 @@ from dataclasses import replace
 from ualink.binding import Role
 from ualink.conformance.case import case
 from ualink.conformance.upli.agents import AnyAgent
-from ualink.conformance.upli.bench import LEAST_CREDIT, Bench
+from ualink.conformance.upli.bench import LEAST_CREDIT, Attempt, Bench
 from ualink.conformance.upli.faults import Flip, flip_in_beat, flip_in_credits
 from ualink.protocol.upli import ORIG_DATA, REQ, WR_RSP, Side
 from ualink.protocol.upli.signals import (
@@ -59,59 +59,88 @@ async def _control_error(
     bench: Bench, agent: AnyAgent, channel: AnyChannel, fault: Flip, rule: str, what: str
 ) -> None:
     """Inject one Control Error, and judge all that must follow from it."""
-    write, in_a_beat = _is_for_writes(channel), channel.sender is agent.side and not fault.idle
     bench.misbehave()
     bench.excuse(*_ECHOES)
+    # A Request can be either, and only a write leaves a trace in a Completer that keeps silent.
+    both = channel is REQ and agent.side is Side.ORIGINATOR
+    for write in (True, False) if both else (_is_for_writes(channel),):
+        during = f"{what} during a {'write' if write else 'read'}" if not fault.idle else what
+        await _inject(bench, agent, channel, replace(fault), rule, during, write=write)
+
+
+async def _inject(
+    bench: Bench,
+    agent: AnyAgent,
+    channel: AnyChannel,
+    fault: Flip,
+    rule: str,
+    what: str,
+    *,
+    write: bool,
+) -> None:
+    inbound = channel.sender is agent.side
     await bench.reset()
     patience = await _warm_up(bench, agent, write=write)
     agent.driver.tamper = fault
-    victim = None if fault.idle else await bench.attempt(agent, write=write)
-    if not in_a_beat:
-        await bench.until(lambda: fault.struck)
-        await bench.quiet(patience)
-    follower = await bench.attempt(agent, write=write)
+    cause = None if fault.idle else await bench.attempt(agent, write=write)
+    victim = cause if inbound else None
+    # One follower on the heels of a corrupt beat, and one when the design has come to rest.
+    followers = [await bench.attempt(agent, write=write)] if victim else []
     await bench.until(lambda: fault.struck)
+    await bench.quiet(patience)
+    followers.append(await bench.attempt(agent, write=write))
     await bench.quiet(patience)
 
     flags = await bench.status(agent)
-    noticed = flags & {"control_error", "drop_mode"} or not follower.succeeded()
-    if victim and in_a_beat:
-        noticed = noticed or not victim.succeeded()
-    bench.expect(rule, noticed, f"a Control Error for {what}", "the design carried on")
-    bench.expect(
-        _DROP_MODE_RULE[agent.side.peer],
-        not follower.succeeded(),
-        f"nothing more through the {channel.title} after {what}",
-        "the next transaction on it succeeded",
-    )
-    if bench.has_hook("status"):
-        reported = "control_error" in flags
-        bench.expect(
-            "RAS.control-error-reported", reported, f"a report of {what}", f"status {sorted(flags)}"
-        )
+    _expect_noticed(bench, rule, what, flags, [victim, *followers] if victim else followers)
+    _expect_reported(bench, what, flags)
+    bystander = None
     if bench.design.drop_mode_scope == "interface":
-        await _expect_whole_interface_dropped(bench, agent, not write, patience, what)
+        before = agent.checker.open_transactions
+        bystander = await bench.attempt(agent, write=not write)
+        await bench.quiet(patience)
+        started = agent.side is Side.COMPLETER and agent.checker.open_transactions != before
     else:
         bench.not_applicable("the design declares a narrower scope", "RAS.drop-mode-default-scope")
-    if victim and in_a_beat:
-        executed = victim.succeeded() or await victim.took_effect(0)
-        expected = f"no effect of the beat with {what}"
+
+    # Last, since a look at what took effect may reset the design.
+    for follower in followers:
+        # With only a Response channel dropped, a Request may still be executed.
+        passed = follower.succeeded() or (inbound and await follower.took_effect(0))
+        expected = f"nothing more through the {channel.title} after {what}"
+        actual = "a later transaction on it was acted on"
+        bench.expect(_DROP_MODE_RULE[agent.side.peer], not passed, expected, actual)
+    if bystander:
+        bench.expect(
+            "RAS.drop-mode-default-scope",
+            not (started or await _acted_on(bystander)),
+            f"nothing new on any channel after {what}",
+            f"a later {'read' if write else 'write'} got through",
+        )
+    if victim:
+        expected, executed = f"no effect of the beat with {what}", await _acted_on(victim)
         bench.expect("RAS.control-error-beat-dropped", not executed, expected, "it was acted on")
 
 
-async def _expect_whole_interface_dropped(
-    bench: Bench, agent: AnyAgent, write: bool, patience: int, what: str
+async def _acted_on(attempt: Attempt, first_beat: int = 0) -> bool:
+    return attempt.succeeded() or await attempt.took_effect(first_beat)
+
+
+def _expect_noticed(
+    bench: Bench, rule: str, what: str, flags: set[str], attempts: list[Attempt]
 ) -> None:
-    before = agent.checker.open_transactions
-    bystander = await bench.attempt(agent, write=write)
-    await bench.quiet(patience)
-    started = agent.side is Side.COMPLETER and agent.checker.open_transactions != before
-    bench.expect(
-        "RAS.drop-mode-default-scope",
-        not (started or bystander.succeeded()),
-        f"nothing new on any channel after {what}",
-        f"a later {'write' if write else 'read'} got through",
-    )
+    """Any sign will do. Whether the design then did the right thing is for other rules."""
+    noticed = flags & {"control_error", "drop_mode"} or not all(a.succeeded() for a in attempts)
+    bench.expect(rule, noticed, f"a Control Error for {what}", "the design carried on")
+
+
+def _expect_reported(bench: Bench, what: str, flags: set[str]) -> None:
+    rule = "RAS.control-error-reported"
+    if bench.has_hook("status"):
+        actual = f"the status hook gives {', '.join(sorted(flags)) or 'no flag'}"
+        bench.expect(rule, "control_error" in flags, f"the flag control_error for {what}", actual)
+    else:
+        bench.not_applicable("the design's hooks have no status", rule)
 
 
 @case(roles=Role, rules=["RAS.valid-parity-error-detected"])
@@ -139,8 +168,6 @@ async def bad_valid_parity(bench: Bench) -> None:
 )
 async def bad_field_parity(bench: Bench) -> None:
     """Invert the parity of each channel's control fields."""
-    if not bench.has_hook("status"):
-        bench.not_applicable("the design's hooks have no status", "RAS.control-error-reported")
     for agent, channel in _targets(bench):
         what = f"a wrong {channel.layout.fields['parity'].spec_name}"
         fault = flip_in_beat(channel, "parity")
@@ -167,9 +194,8 @@ async def bad_credit_parity(bench: Bench) -> None:
             ("RAS.credit-field-parity-error-detected", "CreditParity", CREDIT_PARITY, False),
         ):
             fault = flip_in_credits(channel, bit, idle=idle)
-            await _control_error(
-                bench, agent, channel, fault, rule, f"a wrong {channel.name}{name}"
-            )
+            what = f"a wrong {channel.name}{name}" + " with no credit return" * idle
+            await _control_error(bench, agent, channel, fault, rule, what)
 
 
 def _spoil_idle_credit_parity(agent: AnyAgent) -> Callable[[int], int]:
@@ -194,20 +220,22 @@ async def wrong_credit_parity_while_idle(bench: Bench) -> None:
 
 @case(roles=Role, rules=["RAS.control-error-credit-dropped"])
 async def corrupt_credit_buys_nothing(bench: Bench) -> None:
-    """Corrupt the refund of the design's only credit, and then give it something to send."""
+    """Corrupt the refund of the design's only credit while a beat waits for it, and recover."""
     bench.misbehave()
     for agent, channel in _targets(bench, credits=True):
         if channel.has_data:
             continue
         write = _is_for_writes(channel)
         await bench.reset(LEAST_CREDIT)
+        await bench.attempt(agent, write=write)  # So that the warm-up has to wait for a refund.
         patience = await _warm_up(bench, agent, write=write)
-        agent.driver.tamper = fault = flip_in_credits(channel, CREDIT_PARITY)
-        await bench.attempt(agent, write=write)
-        await bench.until(lambda fault=fault: fault.struck)  # type: ignore[misc]
-        await bench.quiet(patience)
-        bench.expect_drop_mode(agent)
         with bench.probing("RAS.control-error-credit-dropped", "a credit return with bad parity"):
+            agent.driver.tamper = fault = flip_in_credits(channel, CREDIT_PARITY)
+            for _ in range(2):
+                await bench.attempt(agent, write=write)
+            await bench.until(lambda fault=fault: fault.struck)  # type: ignore[misc]
+            await bench.quiet(patience)
+            bench.expect_drop_mode(agent)
             if bench.has_hook("recover"):
                 await bench.call_hook("recover")
             await bench.attempt(agent, write=write)
@@ -228,12 +256,18 @@ async def control_error_in_mid_burst(bench: Bench) -> None:
             victim = await bench.attempt(agent, write=write, beats=4)
             await bench.until(lambda fault=fault: fault.struck)  # type: ignore[misc]
             await bench.quiet(patience)
-            bench.expect(
-                "RAS.drop-mode-cuts-faulty-burst",
-                not (victim.succeeded() or await victim.took_effect(2)),
-                f"no effect of the {channel.name} beats after a Control Error in their burst",
-                "they were acted on",
-            )
+            follower = await bench.attempt(agent, write=write)
+            await bench.quiet(patience)
+            what = f"a wrong {channel.layout.fields['parity'].spec_name} on a burst's second beat"
+            flags = await bench.status(agent)
+            rule = "RAS.field-parity-error-detected"
+            _expect_noticed(bench, rule, what, flags, [victim, follower])
+            for rule, first_beat, beats in (
+                ("RAS.drop-mode-cuts-faulty-burst", 2, "the beats after"),
+                ("RAS.control-error-beat-dropped", 1, "the beat with"),
+            ):
+                acted = await _acted_on(victim, first_beat)
+                bench.expect(rule, not acted, f"no effect of {beats} {what}", "that data was used")
 
 
 @case(roles=Role, rules=["RAS.data-error-no-drop", "RAS.payload-protected"], tour=True)
@@ -296,6 +330,8 @@ async def _protocol_errors(bench: Bench, rule: str) -> None:
         await bench.quiet(patience)
         expected = f"Drop Mode after a breach of {error}, which the design claims to detect"
         bench.expect(rule, not follower.succeeded(), expected, "the next transaction succeeded")
+        if not follower.succeeded():
+            _expect_reported(bench, f"a breach of {error}", await bench.status(agent))
 
 
 @case(roles=[Role.COMPLETER], rules=["RAS.accelerator-protocol-error-as-control"])

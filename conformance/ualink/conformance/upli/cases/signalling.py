@@ -26,18 +26,21 @@ async def junk_on_idle_channels(bench: Bench) -> None:
 async def every_tdm_phase(bench: Bench) -> None:
     """Start each rotation in each phase, with RdRsp and WrRsp out of step."""
     await bench.require(bench.most_ports > 1, "the design has one port to a station")
-    await bench.reset()
-    await bench.exercise(16)
-    with bench.probing("UPLI.tdm-any-phase-accepted", "TDM rotations that start at any port"):
-        for ports in [count for count in bench.design.port_counts if count > 1]:
-            for phase in range(ports):
-                await bench.reset(replace(PLAIN, phases=(phase, 2 * phase + 1)), ports=ports)
-                await bench.exercise(16)
+    for ports in [count for count in bench.design.port_counts if count > 1]:
+        await bench.withstands(
+            "UPLI.tdm-any-phase-accepted",
+            "TDM rotations in another phase",
+            *[replace(PLAIN, phases=(phase, ports - 1 - phase)) for phase in range(ports)],
+            ports=ports,
+            count=16,
+        )
 
 
 @case(roles=[Role.COMPLETER, Role.SWITCH_CORE], rules=["UPLI.read-during-burst-accepted"])
 async def reads_during_bursts(bench: Bench) -> None:
     """Reads share cycles with the later beats of a write."""
+    await bench.reset()
+    await bench.require(bench.max_beats > 1, "the design grants too few credits for a burst")
     await bench.withstands(
         "UPLI.read-during-burst-accepted",
         "Reads in the cycles of an OrigData burst",
