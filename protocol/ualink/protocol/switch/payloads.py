@@ -20,7 +20,7 @@ def check_request_data(
     if fail := judge.check("UPLI.data-preserved", len(sent.data) == len(delivered.data)):
         fail(f"{len(sent.data)} data beats", f"{len(delivered.data)}", [origin])
         return
-    tainted = bool(damage_in) or fault_in_core or any(beat.poisoned for beat in sent.data)
+    tainted = bool(damage_in) or any(beat.poisoned for beat in sent.data)
     for offset, (before, after) in enumerate(zip(sent.data, delivered.data, strict=True)):
         if damage := damage_in.get(offset):
             rule = (
@@ -72,6 +72,10 @@ def check_read_data(
 def _check_poisoning(
     judge: Judge, origin: object, rule: str, offset: int, after: Payload, still_damaged: bool
 ) -> None:
+    if fail := judge.check(rule, after.poisoned):
+        fail(f"beat {offset} poisoned, since it entered with bad parity", "it is not", [origin])
+    elif fail := judge.check("RAS.poison-parity-regenerated", not still_damaged):
+        fail(f"good parity on poisoned beat {offset}", "bad parity", [origin])
     # A beat that keeps its bad parity will be caught by the next hop, so it is not yet good data.
     if fail := judge.check("RAS.payload-protected", after.poisoned or still_damaged):
         fail(
@@ -79,10 +83,6 @@ def _check_poisoning(
             "it left as good data",
             [origin],
         )
-    if fail := judge.check(rule, after.poisoned):
-        fail(f"beat {offset} poisoned, since it entered with bad parity", "it is not", [origin])
-    elif fail := judge.check("RAS.poison-parity-regenerated", not still_damaged):
-        fail(f"good parity on poisoned beat {offset}", "bad parity", [origin])
 
 
 def _check_still_poisoned(judge: Judge, origin: object, offset: int, after: Payload) -> None:

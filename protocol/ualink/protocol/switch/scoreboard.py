@@ -294,14 +294,15 @@ class SwitchScoreboard:
         if misrouted:
             item = misrouted[0]
             rule = "SW.route-request-by-dst" if is_request else "SW.route-response-by-dst"
-            judge.fail(rule, f"{what} at {item.egress}, by the table", f"at {self._at}", [item])
+            actual = f"ID {header.dst} was routed to {self._at}"
+            judge.fail(rule, f"{what} at {item.egress}, by the table", actual, [item])
             self._retire(item)
         elif gone := next(
             (i for i in reversed(self._gone) if _identity(i.header) == identity), None
         ):
             why = {"SW.unicast": "it has left already", "RAS.control-protected": "it was corrupt"}
             reason = why.get(gone.must_not_leave, "its route is denied")
-            judge.fail(gone.must_not_leave, f"nothing, since {reason}", what, [gone])
+            judge.fail(gone.must_not_leave, f"nothing, since {reason}", f"{what} left", [gone])
         elif altered := self._nearest(header):
             self._report_alteration(altered, header)
             self._retire(altered)
@@ -344,8 +345,8 @@ class SwitchScoreboard:
             self._judge.fail(
                 "SW.lossless",
                 f"{_describe(oldest.header)} at {oldest.egress}",
-                "that port still waits for it"
-                + (f", and {others} more are inside" if others else ""),
+                f"what entered in cycle {oldest.cycle} has not left"
+                + (f", nor have {others} more" if others else ""),
                 owed[:6],
             )
 

@@ -60,13 +60,13 @@ module ual_switch_core
   output logic [NumStations-1:0]      data_error_o,
   output logic [NumStations-1:0]      denied_o
 );
-  // Waves show the ports only, unless this is defined: the rest doubles the build time.
-`ifndef UAL_TRACE_INTERNALS
+  // Define this for smaller waves and a quicker build.
+`ifdef UAL_TRACE_PORTS_ONLY
   /* verilator tracing_off */
 `endif
   localparam int unsigned N = NumStations;
 
-  logic ingress_may_credit[N], ingress_connected[N], egress_may_credit[N], egress_connected[N];
+  logic [N-1:0] ingress_may_credit, ingress_connected, egress_may_credit, egress_connected;
   logic accept[N], drop[N], nothing[N], unused_head[N], unused_data[N];
   stored_req_t req_in[N], req_out[N];
   orig_data_t orig_data_in[N], orig_data_out[N];

@@ -24,7 +24,7 @@ module ual_switch_plane
   input  logic [NumStations-1:0][3:0] relaxed_i,
 
   /// Where items enter; see `ual_switch_queue`.
-  input  logic                        may_credit_i    [NumStations],
+  input  logic [NumStations-1:0]      may_credit_i,
   output credits_t                    credit_o        [NumStations],
   input  arrival_t                    arrival_i       [NumStations],
   input  head_t                       head_i          [NumStations],
@@ -36,7 +36,7 @@ module ual_switch_plane
   output logic                        denied_o        [NumStations],
 
   /// Where they leave; see `ual_switch_scheduler`.
-  input  logic                        connected_i     [NumStations],
+  input  logic [NumStations-1:0]      connected_i,
   input  logic                        drop_i          [NumStations],
   input  credits_t                    credit_i        [NumStations],
   output logic                        credit_error_o  [NumStations],

@@ -83,20 +83,27 @@ async def flipped_control_bits(bench: SwitchBench) -> None:
             await bench.quiet(100)
 
 
-async def _write_with_core_fault(bench: SwitchBench, kind: str) -> list[Request]:
-    """Returns what arrives of a one-beat write from the first station to the second."""
+async def _plain_write(bench: SwitchBench) -> int:
+    """A write without a fault. Returns how many quiet cycles mean that a later one is lost."""
+    await bench.reset()
+    started = bench.clocking.cycle
+    await bench.complete([(_A, _B, bench.write())])
+    return 200 + 4 * (bench.clocking.cycle - started)
+
+
+async def _arm_core_fault(bench: SwitchBench, kind: str) -> None:
     await bench.reset()
     bench.scoreboard.fault_in_core = True
     if kind != "data":
         bench.expect_drop_mode(bench.egress[_B.station])
     await bench.call_hook("inject_core_fault", _A.station, kind)
-    return await _arrivals_of(bench, bench.write())
 
 
-async def _arrivals_of(bench: SwitchBench, request: Request) -> list[Request]:
+async def _arrivals_of_a_write(bench: SwitchBench, patience: int) -> list[Request]:
+    """What arrives of a one-beat write from the first station to the second."""
     already = len(bench.arrivals)
-    await bench.send([(_A, _B, request)])
-    await bench.quiet(200)
+    await bench.send([(_A, _B, bench.write())])
+    await bench.quiet(patience)
     return bench.arrivals[already:]
 
 
@@ -105,15 +112,22 @@ async def data_fault_in_the_core(bench: SwitchBench) -> None:
     """A fault that is surely in a beat's data."""
     rule = "RAS.core-data-error-poisons"
     await bench.require_hooks("inject_core_fault")
-    await bench.reset()
-    await bench.complete([(_A, _B, bench.write())])
+    await bench.require(not bench.design.escalates_data_errors, "the design escalates Data Errors")
+    patience = await _plain_write(bench)
     with bench.probing(rule, "a data fault in the core"):
-        arrived = await _write_with_core_fault(bench, "data")
+        await _arm_core_fault(bench, "data")
+        arrived = await _arrivals_of_a_write(bench, patience)
         poisoned = bool(arrived) and arrived[0].data[0].poisoned
         bench.expect(
             rule, poisoned, "the beat, poisoned", "it is not marked" if arrived else "it was lost"
         )
         await bench.drain()
+    if bench.has_hook("status"):
+        flags = {flag for agent in bench.ingress for flag in await bench.status(agent)}
+        expected = "a report of the core's Data Error, at any station"
+        bench.expect(
+            "RAS.data-error-reported", "data_error" in flags, expected, f"status {sorted(flags)}"
+        )
 
 
 @case(
@@ -127,25 +141,23 @@ async def data_fault_in_the_core(bench: SwitchBench) -> None:
 async def control_fault_in_the_core(bench: SwitchBench) -> None:
     """A fault in control fields, and one that may be in either. Only a reset ends what follows."""
     await bench.require_hooks("inject_core_fault")
-    await bench.reset()
-    await bench.complete([(_A, _B, bench.write())])
+    patience = await _plain_write(bench)
+
+    async def expect_no_delivery(rule: str, expected: str) -> None:
+        arrived = await _arrivals_of_a_write(bench, patience)
+        bench.expect(rule, not arrived, expected, "a Request was delivered", arrived)
+
     for kind, rule in (
         ("control", "RAS.core-control-error-drop-mode"),
         ("unlocated", "RAS.core-unlocated-error-is-control"),
     ):
         with bench.probing(rule, f"a core fault of kind {kind}"):
-            arrived = await _write_with_core_fault(bench, kind)
-            bench.expect(
-                rule, not arrived, "the faulty Request suppressed", "it was delivered", arrived
-            )
-            arrived = await _arrivals_of(bench, bench.write())
-            bench.expect(
-                rule, not arrived, "later Requests suppressed too", "one was delivered", arrived
-            )
-    if bench.has_hook("recover"):
-        await bench.call_hook("recover")
-    arrived = await _arrivals_of(bench, bench.write())
-    expected = "no traffic until a full reset"
-    bench.expect("RAS.core-control-error-needs-reset", not arrived, expected, "it resumed", arrived)
-    await bench.reset()
-    await bench.complete([(_A, _B, bench.write())])
+            await _arm_core_fault(bench, kind)
+            await expect_no_delivery(rule, "the faulty Request suppressed")
+            await expect_no_delivery(rule, "the Requests after a faulty one suppressed too")
+        if bench.has_hook("recover"):
+            await bench.call_hook("recover")
+        await expect_no_delivery(
+            "RAS.core-control-error-needs-reset", "no traffic after a core fault until a full reset"
+        )
+    await _plain_write(bench)

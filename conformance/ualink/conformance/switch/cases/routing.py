@@ -1,6 +1,7 @@
 """Routing tables and deny bits (10.7)."""
 
 from dataclasses import replace
+from itertools import product
 
 from ualink.binding import Role
 from ualink.conformance.case import case
@@ -74,6 +75,25 @@ async def every_field_bit_crosses(bench: SwitchBench) -> None:
         await bench.complete((_A, _B, request) for request in requests)
 
 
+@case(roles=_SWITCH, rules=["SW.route-request-by-dst", "SW.route-response-by-dst"])
+async def ids_that_differ_in_one_bit(bench: SwitchBench) -> None:
+    """For each bit of the ID in turn, two Accelerators that only that bit tells apart."""
+    await _reset_without_routes(bench)
+    ids = range(bench.design.table_entries)
+    masks = [1 << bit for bit in range(ID_BITS) if 1 << bit in ids]
+    at_random = [bench.random.choice([n for n in ids if n & mask]) for mask in masks]
+    # Lone bits come first: if one is ignored, the ID lands on entry 0, which is in use.
+    for mask, high in zip(masks * 2, masks + at_random, strict=True):
+        bench.ids[_A], bench.ids[_B] = high ^ mask, high
+        for at, to in product((_A, _B), repeat=2):
+            await bench.set_route(at.station, bench.ids[to], to)
+        await bench.complete(
+            (at, to, make())
+            for at, to in ((_A, _B), (_B, _A))
+            for make in (bench.read, bench.write)
+        )
+
+
 @case(roles=_SWITCH, rules=["SW.table-denies-after-reset"], tour=True)
 async def fresh_switch_forwards_nothing(bench: SwitchBench) -> None:
     """After a reset, try the routes that worked before it, and others."""
@@ -125,29 +145,40 @@ async def ports_share_a_table(bench: SwitchBench) -> None:
     await bench.reset(ports=bench.most_ports)
     siblings = [SwitchPort(0, port) for port in range(bench.most_ports)]
     targets = [SwitchPort(1, port) for port in range(bench.most_ports)]
-    await bench.complete((_A, to, bench.write()) for to in targets)
+    await bench.complete([(_A, _B, bench.write())])
+    # Only port 0 uses a table so far, since the Responses of the other targets are held back.
+    parked: list[Request] = []
+    bench.answer = parked.append
+    await bench.send((_A, to, bench.write()) for to in targets)
+    await bench.until(lambda: len(parked) == len(targets))
+    bench.answer = bench.device
     with bench.probing("SW.table-shared-in-station", "the same entries used from the other ports"):
+        for request in parked:
+            bench.egress[_B.station].model.respond(bench.device(request))
         await bench.complete((at, to, bench.write()) for at in siblings[1:] for to in targets)
-    for deny in (0b0001, 0b1110, 0b0110, 0b1001):
-        await bench.set_route(0, bench.ids[_B], _B, deny)
-        await bench.send(
-            flow for at in siblings for flow in ((at, _B, bench.write(2)), (_B, at, bench.read()))
-        )
-        await bench.drain_with_losses()
+    with bench.probing("SW.table-deny-per-ingress-port", "an entry that denies only some ports"):
+        for deny in (0b1110, 0b0001, 0b0110, 0b1001, 0b0100):
+            await bench.set_route(0, bench.ids[_B], _B, deny)
+            for at in siblings:
+                await bench.send([(at, _B, bench.write(2)), (_B, at, bench.read())])
+            await bench.drain_with_losses()
 
 
 @case(roles=_SWITCH, rules=["SW.table-per-station"])
 async def each_station_has_its_own_table(bench: SwitchBench) -> None:
     """Write one ID's entry differently in every station's table."""
     await bench.reset()
-    ports = bench.switch_ports
+    ports, stations = bench.switch_ports, range(bench.design.stations)
     await bench.exercise(8)
-    spare = next(n for n in range(bench.design.table_entries) if n not in bench.ids.values())
+    spare = [n for n in range(bench.design.table_entries) if n not in bench.ids.values()]
+    await bench.require(spare, "the routing table has no entry to spare")
     with bench.probing("SW.table-per-station", "one ID routed differently at each station"):
-        for station in range(bench.design.stations):
-            await bench.set_route(station, spare, SwitchPort((station + 1) % bench.design.stations))
-        await bench.send_to_ids(entry for at in ports for entry in _both_kinds(bench, at, spare))
-        await bench.drain()
+        # In both orders, because a later write hides what an earlier one leaked into its table.
+        for order in (stations, stations[::-1]):
+            for station in order:
+                await bench.set_route(station, spare[0], SwitchPort((station + 1) % len(stations)))
+            await bench.send_to_ids(e for at in ports for e in _both_kinds(bench, at, spare[0]))
+            await bench.drain()
 
 
 @case(roles=_SWITCH, rules=["UPLI.vpod-no-cross-traffic"])
