@@ -28,6 +28,7 @@ class Verdict:
 
     @contextmanager
     def probing(self, rule: str, stress: str) -> Iterator[None]:
+        self.review()
         self._probe = rule, stress
         yield
         self.review()
