@@ -67,8 +67,11 @@ def build(
     digest = hashlib.sha256(
         repr((toolchain, version("cocotb"), flags, optimisation, generated)).encode()
     )
-    for file in (*description.sources, *design.top.files):
-        digest.update(f"{file.name}:".encode() + hashlib.sha256(file.read_bytes()).digest())
+    for fingerprint in (
+        *map(_fingerprint, description.sources),
+        *sorted(map(_fingerprint, design.top.files)),
+    ):
+        digest.update(fingerprint)
     folder = cache_folder() / "builds" / digest.hexdigest()[:24]
     simulator = Simulator(folder / "simulator", tuple(plusargs))
     folder.mkdir(parents=True, exist_ok=True)
@@ -83,6 +86,10 @@ def build(
                 design, toolchain, folder, [*flags, *includes, *files], [f"-j{jobs}", optimisation]
             )
     return simulator
+
+
+def _fingerprint(file: Path) -> bytes:
+    return file.name.encode() + hashlib.sha256(file.read_bytes()).digest()
 
 
 def _compile(

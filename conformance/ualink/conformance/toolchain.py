@@ -40,7 +40,9 @@ class Toolchain:
         """A conda Verilator names its own compiler, which lies beside it."""
         inherited = {k: v for k, v in os.environ.items() if k not in ("MAKEFLAGS", "MFLAGS")}
         if self.prefix == _own_prefix():
-            inherited.pop("VERILATOR_ROOT", None)
+            # It has its own Verilator and its own Python, which these would lead astray.
+            for variable in ("VERILATOR_ROOT", "PYTHONPATH", "PYTHONHOME"):
+                inherited.pop(variable, None)
         return {
             **inherited,
             "PATH": f"{self.verilator.parent}{os.pathsep}{os.environ.get('PATH', '')}",
