@@ -1,0 +1,63 @@
+"""The reference designs and their legal variants pass, and exercise all that they should."""
+
+import pytest
+
+from support.runs import broken, conform, summary
+from ualink import rtl_models
+from ualink.binding import load_description
+from ualink.protocol.rules import all_rules
+
+pytestmark = pytest.mark.rtl
+
+VARIANTS = [
+    (design, variant)
+    for design, path in rtl_models.DESCRIPTIONS.items()
+    for variant in load_description(path).variants
+]
+SPEED_GOALS = {"SW.line-rate-pairs", "SW.line-rate-groups"}
+
+
+@pytest.mark.parametrize("design", rtl_models.DESCRIPTIONS)
+def test_full_suite_passes_and_every_rule_of_the_role_holds(design, tmp_path):
+    results = conform(design, tmp_path)
+    assert (results.verdict, broken(results)) == ("pass", []), summary(results)
+    states = results.rule_results()
+    not_passed = [
+        r.id for r in all_rules().values() if design in r.roles and states[r.id].state != "passed"
+    ]
+    assert not_passed == ["SW.dst-beyond-table-denied"] * (design == "switch-core")
+    for result in results.cases:
+        named = {rule for rule in result.case.rules if design in all_rules()[rule].roles}
+        assert result.outcome.status == "skipped" or named <= result.outcome.exercised, result.case
+
+
+def test_a_short_table_exercises_the_remaining_rule(tmp_path):
+    results = conform("switch-core", tmp_path, variant="vc-credits", pattern="ids_past_the_table")
+    assert results.rule_results()["SW.dst-beyond-table-denied"].state == "passed"
+
+
+@pytest.mark.parametrize(("variant", "ports"), [(None, 4), ("sixteen-stations", 16)])
+def test_every_x4_port_keeps_line_rate_under_a_permutation(variant, ports, tmp_path):
+    results = conform("switch-core", tmp_path, variant=variant, pattern="permutation_at_line_rate")
+    rates = [
+        rate for name, rate in results.cases[0].outcome.measurements.items() if f" {ports} " in name
+    ]
+    assert len(rates) >= 2
+    assert min(rates) >= 0.95
+
+
+@pytest.mark.parametrize(("design", "variant"), VARIANTS)
+def test_variant_passes_the_tour(design, variant, tmp_path):
+    # With 32 interfaces a case is slow, so the largest Switch gets only its traffic cases here.
+    pattern = "_traffic" if variant == "sixteen-stations" else None
+    results = conform(design, tmp_path, variant=variant, tour=True, pattern=pattern)
+    assert results.verdict == "pass", summary(results)
+    assert set(broken(results)) <= SPEED_GOALS
+
+
+@pytest.mark.campaign
+@pytest.mark.parametrize(("design", "variant"), VARIANTS)
+def test_variant_passes_the_full_suite(design, variant, tmp_path):
+    results = conform(design, tmp_path, variant=variant)
+    assert results.verdict == "pass", summary(results)
+    assert set(broken(results)) <= SPEED_GOALS
