@@ -204,6 +204,10 @@ class Bench(Testbench, ABC):
         agents = self.agents
         await self.until(lambda: not self._is_busy() and not any(a.checker.waits() for a in agents))
 
+    async def _wind_down(self) -> None:
+        if not any(agent.checker.lapsed for agent in self.agents):
+            await self.drain()
+
     # Stimulus.
 
     def withhold_credits(self, agents: Iterable[AnyAgent], ports: int = 0b1111) -> None:

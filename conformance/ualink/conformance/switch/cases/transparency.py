@@ -92,6 +92,8 @@ async def strays_and_repeated_tags(bench: SwitchBench) -> None:
             await bench.cycles(2)
             bench.ingress[_A.station].model.abandon()
         await bench.until(lambda: not bench.is_moving)
+    for agent in bench.agents:
+        agent.checker.forget_open_requests()
 
 
 @case(roles=_SWITCH, rules=["RAS.isolation-only-at-accelerator"])

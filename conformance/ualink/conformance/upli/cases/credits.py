@@ -96,6 +96,7 @@ async def no_credit_after_reset(bench: Bench) -> None:
             await bench.reset(replace(PLAIN, pool_credits=0, vc_credits=0), only=side)
             await bench.start_traffic(10, bench.random)
             await bench.quiet(200)
+    await bench.reset()
 
 
 @case(roles=Role, rules=["UPLI.credit-init-done-glitch-filtered"])
