@@ -13,7 +13,7 @@ for name, path in rtl_models.DESCRIPTIONS.items():
     for variant in (None, *load_description(path).variants):
         design = load_description(path, variant)
         command = [
-            str(toolchain.verilator),
+            str(toolchain.program),
             "--lint-only",
             "-Wall",
             "--quiet",

@@ -14,8 +14,9 @@ from cocotb_tools.runner import get_runner
 from workload import SIZES
 
 from ualink.conformance.build import build
+from ualink.conformance.case import Case
 from ualink.conformance.design import open_design
-from ualink.conformance.runner import job_for
+from ualink.conformance.jobs import job_for
 from ualink.conformance.supervisor import Supervisor
 from ualink.conformance.toolchain import Toolchain, ensure_toolchain
 
@@ -29,10 +30,12 @@ tell = partial(print, file=sys.stderr)
 def ours(toolchain: Toolchain, folder: Path) -> Measure:
     design = open_design("completer")
     simulator = build(design, toolchain, waves=False, jobs=2, tell=tell)
-    job = job_for(design, "ualink_completer", "throughput", run_seed=1)
+    job = job_for(
+        design, Case("throughput", "throughput", "ualink_completer", "", (), (), False), 1
+    )
 
     def measure() -> dict[str, float]:
-        outcome = Supervisor().run(simulator, job, folder, waves=False)
+        outcome = Supervisor().run(simulator, job, folder)
         if outcome.status != "passed" or "UPLI.read-returns-latest" not in outcome.exercised:
             raise SystemExit(f"The run was not clean and checked: {outcome}")
         return outcome.measurements

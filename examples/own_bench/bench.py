@@ -28,7 +28,9 @@ class WriteThenRead(pyuvm.uvm_test):
         dut: Any = cocotb.top
         self.clocking = Clocking(dut.clk, in_reset=lambda: not dut.rst_n.value)
         facts = InterfaceConfig(Place.DESTINATION)
-        self.config = AgentConfig(self.clocking, UpliBus(dut.orig_in, dut.comp_out), facts)
+        self.config = AgentConfig(
+            self.clocking, UpliBus.from_vectors(dut.orig_in, dut.comp_out), facts
+        )
         self.ledger = self.config.ledgers[Side.COMPLETER]
         judge = MemoryScoreboard(self.ledger, AddressMap(), DEFAULT_ATOMICS)
         pyuvm.ConfigDB().set(self, "env.agent", "config", self.config)
@@ -37,7 +39,7 @@ class WriteThenRead(pyuvm.uvm_test):
         self.seen = pyuvm.uvm_tlm_analysis_fifo("seen", self)
 
         # A second agent stands in for your Completer, at the far end of the wires.
-        far_end = AgentConfig(self.clocking, UpliBus(dut.comp_in, dut.orig_out), facts)
+        far_end = AgentConfig(self.clocking, UpliBus.from_vectors(dut.orig_out, dut.comp_in), facts)
         pyuvm.ConfigDB().set(self, "memory", "config", far_end)
         self.memory = CompleterAgent("memory", self)
 

@@ -3,9 +3,10 @@
 from dataclasses import dataclass, field
 from enum import StrEnum
 from pathlib import Path
-from typing import Any, ClassVar, Literal
+from typing import Any, Literal
 
-from ualink.protocol import UalinkError
+from ualink.binding.literals import Value
+from ualink.binding.toml_files import Table
 from ualink.protocol.upli import DEFAULT_ATOMICS, AddressMap, Side, Status, Window
 from ualink.protocol.upli.atomics import AtomicTable
 from ualink.protocol.upli.encodings import PORTS_BY_BIFURCATION
@@ -22,8 +23,9 @@ ProtocolError = Literal[
 ]
 
 
-class DescriptionError(UalinkError):
-    """The description is wrong, or does not fit the RTL."""
+SimulatorName = Literal[
+    "verilator", "icarus", "questa", "xcelium", "vcs", "riviera", "activehdl", "dsim"
+]
 
 
 class Role(StrEnum):
@@ -32,39 +34,45 @@ class Role(StrEnum):
     SWITCH_CORE = "switch-core"
 
 
-class _Table:
-    __pydantic_config__: ClassVar[Any] = {"extra": "forbid"}
-
-
 @dataclass(frozen=True)
-class InterfaceBinding(_Table):
-    """A signal is the port or member named by a prefix and then the specification's name.
-
-    Letter case, underscores, dots and brackets do not count. In a Switch, `{station}` stands for
-    the station's number.
-    """
+class InterfaceBinding(Table):
+    """Which of the design's signals is which, on one UPLI interface or on one for each station."""
 
     inputs: str = ""
+    """A prefix of the specification's names, or a pattern in which * stands for the name."""
     outputs: str = ""
-    signals: dict[str, str] = field(default_factory=dict)
-    """The exceptions, from the specification's name to the design's."""
+    """The same, for the design's outputs."""
+    signals: dict[str, str | int] = field(default_factory=dict)
+    """The exceptions: a name, slice, ~inversion, {concatenation} or constant for each."""
+    packed: dict[str, tuple[str | int, ...]] = field(default_factory=dict)
+    """For a vector that holds several signals: their names from the top down. A number skips bits."""
+    absent: tuple[str, ...] = ()
+    """Signals that the design does not have. * matches any part of a name."""
+    strides: dict[str, int] = field(default_factory=dict)
+    """For a bus that all stations share, the bits from one station to the next."""
 
 
 @dataclass(frozen=True)
-class MemoryWindow(_Table):
+class MemoryWindow(Table):
+    """Addresses at which a Completer gives one status."""
+
     base: int
     size: int
     status: _StatusName = "okay"
 
 
 @dataclass(frozen=True)
-class Limits(_Table):
+class Limits(Table):
     """The specification bounds no wait, so the design's owner does."""
 
     stall_cycles: int = 2000
+    """With no beat on any interface for so long, what the design owes is a violation."""
     hang_seconds: int = 30
+    """With no clock edge for so long, the simulator is killed."""
     watchdog_slack_cycles: int = 256
+    """How late a watchdog may expire."""
     passed_over: int = 100
+    """How often in a row an arbiter may pass over one contender."""
 
 
 @dataclass(frozen=True)
@@ -77,50 +85,105 @@ class Interface:
     station: int
     binding: InterfaceBinding
 
+    @property
+    def table(self) -> str:
+        """Its table in the description."""
+        return self.name.rstrip("0123456789")
+
 
 @dataclass(frozen=True)
-class Description(_Table):
+class Description(Table):
+    """A design for `ualink conform`. Paths are relative to this file."""
+
     format: Literal[1]
     role: Role
     top: str
-    sources: tuple[Path, ...]
-    clock: str
-    reset: str
+    """The top module."""
+    clock: tuple[str, ...]
+    """The clock input, or several that are to be driven together."""
+    reset: tuple[str, ...]
+    """The reset input, or several. One that starts with ~ has the other polarity."""
     reset_active: Literal["low", "high"] = "low"
     reset_cycles: int = 16
+    """The least that a reset must last."""
+
+    file_lists: tuple[Path, ...] = ()
+    """Lists in the .f form. What they name is compiled before `sources`."""
+    sources: tuple[Path, ...] = ()
+    """Verilog, SystemVerilog, .vlt and DPI C files, in order."""
     include_dirs: tuple[Path, ...] = ()
+    library_dirs: tuple[Path, ...] = ()
+    """Where to look for a module that no source defines, as with -y."""
+    library_extensions: tuple[str, ...] = ()
+    """Of those files, besides .v and .sv."""
+    library_files: tuple[Path, ...] = ()
+    """Files whose modules count only if they are used, as with -v."""
+    data_files: tuple[Path, ...] = ()
+    """Files that the design opens as it runs, under the relative names that it uses."""
     defines: dict[str, str | int] = field(default_factory=dict)
-    parameters: dict[str, int] = field(default_factory=dict)
+    parameters: dict[str, Value] = field(default_factory=dict)
+    """Of the top module."""
+    interface_parameters: dict[str, dict[str, Value]] = field(default_factory=dict)
+    """For each interface port of the top module, the parameters of its instance."""
+    simulator: SimulatorName = "verilator"
+    flags: dict[SimulatorName, tuple[str, ...]] = field(default_factory=dict)
+    """Each simulator's own compile options, passed on as they are."""
+    plusargs: tuple[str, ...] = ()
     optimise: bool = True
     """False builds faster and simulates slower."""
+
     hooks: Path | None = None
+    """A Python file with the class Hooks."""
+    cases: tuple[Path, ...] = ()
+    """Python files with cases, checks and rules of your own."""
+    waivers: tuple[Path, ...] = ()
+    """Waiver files."""
     bugs: Path | None = None
+    """A file of planted bugs."""
     limits: Limits = field(default_factory=Limits)
 
     upli: InterfaceBinding = field(default_factory=InterfaceBinding)
+    """The interface of a Completer or an Originator."""
     ingress: InterfaceBinding = field(default_factory=InterfaceBinding)
+    """Where Requests enter a Switch."""
     egress: InterfaceBinding = field(default_factory=InterfaceBinding)
+    """Where Requests leave a Switch."""
+    ties: dict[str, int] = field(default_factory=dict)
+    """Other inputs, with the value that each has after a reset. -1 is all ones, the default 0."""
 
     bifurcations: tuple[Literal["x4", "x2", "x1"], ...] = ("x4",)
+    """With several, the hook `configure` selects one."""
     accelerator_id: int | None = None
+    """The design's ID, if it is fixed."""
     drop_mode_scope: Literal["interface", "narrower"] = "interface"
     escalates_data_errors: bool = False
+    """Whether it treats a Data Error as a Control Error."""
     detects: tuple[ProtocolError, ...] = ()
+    """The Protocol Errors that it claims to detect."""
     commands: tuple[Literal["atomic", "nop", "key-roll", "vendor"], ...] = ()
     """What may be sent to a Completer, or asked of an Originator, besides reads and writes."""
     atomics: dict[int, str] | None = None
+    """From OpType to the name of an operation."""
 
     memory: tuple[MemoryWindow, ...] = ()
+    """A Completer's address map."""
     unmapped: _StatusName | None = None
+    """The status outside every window. Unless it is given, nothing is sent there."""
     single_copy_atomic_bytes: int = 0
+    """The size of access that is never torn."""
 
     max_transfer_bytes: int = 256
+    """An Originator's longest command."""
 
     stations: int = 1
+    """Of a Switch."""
     table_entries: int = 1024
+    """Of each of a Switch's routing tables."""
     ordering: Literal["strict", "non-strict"] = "strict"
+    """A Switch's mode, if it has no hook `set_strict`."""
 
     variants: dict[str, dict[str, Any]] = field(default_factory=dict)
+    """Keys that replace those above, or extend their tables, under --variant NAME."""
 
     @property
     def port_counts(self) -> list[int]:
@@ -136,7 +199,7 @@ class Description(_Table):
     def atomic_table(self) -> AtomicTable | None:
         if self.atomics is None:
             return None
-        return {op_type: OPERATIONS[name] for op_type, name in self.atomics.items()}
+        return {op_type: OPERATIONS[name.lower()] for op_type, name in self.atomics.items()}
 
     @property
     def interfaces(self) -> list[Interface]:

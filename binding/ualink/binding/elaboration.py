@@ -1,62 +1,62 @@
 """What the top module's ports and parameters really are, as slang reads them."""
 
-from collections.abc import Iterator
+import shlex
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import pyslang
-from pyslang import ast, parsing, syntax
+from pyslang import ast, driver, syntax
 
-from ualink.binding.description import Description, DescriptionError
+from ualink.binding.description import Description
+from ualink.binding.errors import DescriptionError, suggestion
+from ualink.binding.literals import Value, literal
+from ualink.binding.ports import Port, Slice, read_ports
 
+NOT_HDL_SUFFIXES = (".vlt", ".c", ".cc", ".cpp", ".cxx", ".o", ".a", ".so")
 
-@dataclass(frozen=True)
-class Slice:
-    """A whole port, or a member or an element at any depth within it."""
-
-    path: str
-    port: str
-    lsb: int
-    bits: int
-    is_input: bool
+_PREDEFINED = {"verilator": "VERILATOR", "icarus": "__ICARUS__"}
+_PROBE = "ualink_probe"
+_ERRORS_SHOWN = 5
 
 
 @dataclass(frozen=True)
 class TopModule:
-    ports: dict[str, Slice]
-    slices: list[Slice]
+    name: str
+    ports: list[Port]
+    slices: dict[str, Slice]
+    """By path: every signal that can be bound, and its members and elements at any depth."""
     parameters: dict[str, int]
     files: list[Path]
     """Every file that was read, included ones too."""
+    libraries: list[Path]
+    """The files that were found in library folders."""
+    package_types: list[str]
+    """As package::name."""
+    syntax_errors: str
+    """The simulator may read what slang cannot, so these count only if something else is amiss."""
 
 
 def elaborate(design: Description) -> TopModule:
-    preprocessing = parsing.PreprocessorOptions()
-    preprocessing.predefines = ["VERILATOR", *[f"{k}={v}" for k, v in design.defines.items()]]
-    preprocessing.additionalIncludePaths = list(design.include_dirs)
-    compiling = ast.CompilationOptions()
-    compiling.topModules = {design.top}
-    compiling.paramOverrides = [f"{k}={literal(v)}" for k, v in design.parameters.items()]
-    options = pyslang.Bag([preprocessing, compiling])
-    sources = pyslang.SourceManager()
-    tree = syntax.SyntaxTree.fromFiles([str(file) for file in design.sources], sources, options)
-    if errors := [problem for problem in tree.diagnostics if problem.isError()]:
-        report = pyslang.DiagnosticEngine.reportAll(sources, errors[:5])
-        raise DescriptionError(f"The sources do not parse:\n{report.rstrip()}")
-    compilation = ast.Compilation(options)
-    compilation.addSyntaxTree(tree)
-    tops = compilation.getRoot().topInstances
-    if not tops:
-        raise DescriptionError(f"top: the sources have no module {design.top}")
-    body: Any = tops[0].body
-    settable = {parameter.name for parameter in body.parameters if not parameter.isLocalParam}
-    if unknown := [name for name in design.parameters if name not in settable]:
-        raise DescriptionError(f"parameters: {design.top} has no {', '.join(unknown)}")
-    slices = [piece for port in body.portList for piece in _port_slices(port)]
-    paths = {sources.getFullPath(buffer) for buffer in sources.getAllBuffers()}
+    slang = _parsed(design)
+    sources = slang.sourceManager
+    errors = [each for tree in slang.syntaxTrees for each in tree.diagnostics if each.isError()]
+    report = pyslang.DiagnosticEngine.reportAll(sources, errors[:_ERRORS_SHOWN]).rstrip()
+    syntax_errors = report and f"The sources do not parse:\n{report}"
+    compilation = slang.createCompilation()
+    body = _top_body(compilation, design, syntax_errors)
+    _check_parameters("parameters", design.top, body, design.parameters)
+    ports, slices = read_ports(body)
+    if design.interface_parameters:
+        body, compilation = _probed(slang, design, body, ports)
+        ports, slices = read_ports(body)
+    paths = {buffer: sources.getFullPath(buffer) for buffer in sources.getAllBuffers()}
+    files = {buffer: path for buffer, path in paths.items() if path.is_file()}
+    packages: Any = compilation.getPackages()
+    named = {*design.sources, *design.library_files}
     return TopModule(
-        {piece.port: piece for piece in slices if piece.path == piece.port},
+        design.top,
+        ports,
         slices,
         {
             parameter.name: int(parameter.value.value)
@@ -65,40 +65,105 @@ def elaborate(design: Description) -> TopModule:
             and isinstance(parameter.value.value, pyslang.SVInt)
             and not parameter.value.hasUnknown()
         },
-        sorted(path for path in paths if path.is_file()),
+        sorted(set(files.values())),
+        [
+            path
+            for buffer, path in files.items()
+            if path not in named and not sources.getIncludedFrom(buffer)
+        ],
+        [
+            f"{package.name}::{member.name}"
+            for package in packages
+            for member in package
+            if isinstance(member, ast.TypeAliasType)
+        ],
+        syntax_errors,
     )
 
 
-def literal(value: int) -> str:
-    """A plain number has only 32 bits in SystemVerilog."""
-    if abs(value) < 1 << 31:
-        return str(value)
-    return f"{'-' * (value < 0)}{max(value.bit_length() + 1, 64)}'sd{abs(value)}"
+def overrides(parameters: dict[str, Value]) -> str:
+    """What follows a module's name where it is instantiated."""
+    settings = ", ".join(f".{name}({literal(value)})" for name, value in parameters.items())
+    return settings and f" #({settings})"
 
 
-def _port_slices(port: Any) -> Iterator[Slice]:
-    directions = ast.ArgumentDirection.In, ast.ArgumentDirection.Out
-    if not (
-        isinstance(port, ast.PortSymbol) and port.type.isIntegral and port.direction in directions
-    ):
-        raise DescriptionError(
-            f"Port {port.name} is not an input or output of a packed type that the sources "
-            "define, and only those can be bound"
+def _parsed(design: Description) -> driver.Driver:
+    words = ["slang", "--single-unit", "--libraries-inherit-macros", "--threads=1", "--compat=all"]
+    words += ["--timescale=1ps/1ps", "--top", design.top]
+    for name in filter(None, [_PREDEFINED.get(design.simulator)]):
+        words += ["-D", name]
+    for name, value in design.defines.items():
+        words += ["-D", f"{name}={value}"]
+    for name, setting in design.parameters.items():
+        words += ["-G", f"{name}={literal(setting)}"]
+    # Verilator looks in both kinds of folder for both kinds of file.
+    for folder in (*design.include_dirs, *design.library_dirs):
+        words += ["-I", str(folder)]
+    slang = driver.Driver()
+    slang.addStandardArgs()
+    loader = slang.sourceLoader
+    for source in design.sources:
+        if source.suffix not in NOT_HDL_SUFFIXES:
+            loader.addFiles(str(source))
+    for library in design.library_files:
+        loader.addLibraryFiles("library", str(library))
+    for folder in (*design.library_dirs, *design.include_dirs):
+        loader.addSearchDirectories(str(folder))
+    for extension in design.library_extensions:
+        loader.addSearchExtension(extension)
+    if not loader.hasFiles:
+        raise DescriptionError("sources: there is no Verilog or SystemVerilog among them")
+    if not (slang.parseCommandLine(shlex.join(words)) and slang.processOptions()):
+        raise DescriptionError("The macros or parameters cannot be read")
+    if not slang.parseAllSources():
+        raise DescriptionError("\n".join(["The sources cannot be read:", *loader.errors]))
+    return slang
+
+
+def _top_body(compilation: Any, design: Description, syntax_errors: str) -> Any:
+    if tops := compilation.getRoot().topInstances:
+        return tops[0].body
+    modules = [definition.name for definition in compilation.getDefinitions()]
+    if design.top in modules:
+        problem = f"parameters: {design.top} has one with no default; give it a value"
+    else:
+        problem = f"top: the sources have no module {design.top}{suggestion(design.top, modules)}"
+    raise DescriptionError(f"{problem}\n{syntax_errors}".rstrip())
+
+
+def _check_parameters(key: str, owner: str, body: Any, given: dict[str, Value]) -> None:
+    settable = [parameter.name for parameter in body.parameters if not parameter.isLocalParam]
+    if unknown := [name for name in given if name not in settable]:
+        hint = suggestion(unknown[0], settable)
+        raise DescriptionError(f"{key}: {owner} has no {', '.join(unknown)}{hint}")
+
+
+def _probed(slang: Any, design: Description, body: Any, ports: list[Port]) -> tuple[Any, Any]:
+    """An interface's parameters belong to its instance, so this elaborates a module with some."""
+    buses = {port.name: port for port in ports if port.interface}
+    for name, given in design.interface_parameters.items():
+        if name not in buses:
+            raise DescriptionError(
+                f"interface_parameters: {design.top} has no interface port {name}"
+                + suggestion(name, buses)
+            )
+        instance = body.findPort(name).connection[0]
+        while isinstance(instance, ast.InstanceArraySymbol):
+            instance = instance.elements[0]
+        _check_parameters(
+            f"interface_parameters.{name}", buses[name].interface, instance.body, given
         )
-    is_input = port.direction == ast.ArgumentDirection.In
-    for path, lsb, bits in _parts(port.name, port.type, 0):
-        yield Slice(path, port.name, lsb, bits, is_input)
-
-
-def _parts(path: str, kind: Any, lsb: int) -> Iterator[tuple[str, int, int]]:
-    kind = kind.canonicalType
-    yield path, lsb, kind.bitWidth
-    if isinstance(kind, ast.PackedStructType):
-        members: Any = kind
-        for member in members:
-            yield from _parts(f"{path}.{member.name}", member.type, lsb + member.bitOffset)
-    elif isinstance(kind, ast.PackedArrayType) and kind.elementType.bitWidth > 1:
-        span, stride = kind.range, kind.elementType.bitWidth
-        for index in range(span.lower, span.upper + 1):
-            place = abs(index - span.right)
-            yield from _parts(f"{path}[{index}]", kind.elementType, lsb + place * stride)
+    lines = [f"module {_PROBE};"]
+    for bus in buses.values():
+        settings = overrides(design.interface_parameters.get(bus.name, {}))
+        lines.append(f"\\{bus.interface} {settings} {bus.net} {bus.dimensions} ();")
+    connections = ", ".join(f".\\{bus.name} ({bus.net})" for bus in buses.values())
+    lines.append(f"{design.top}{overrides(design.parameters)} dut ({connections}); endmodule")
+    options = ast.CompilationOptions()
+    options.topModules = {_PROBE}
+    compilation = ast.Compilation(pyslang.Bag([options]))
+    probe = syntax.SyntaxTree.fromText("\n".join(lines), slang.sourceManager)
+    for tree in (*slang.syntaxTrees, probe):
+        compilation.addSyntaxTree(tree)
+    top: Any = compilation.getRoot().topInstances[0]
+    return top.body.find("dut").body, compilation

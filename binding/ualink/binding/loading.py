@@ -1,105 +1,158 @@
-"""Reads a description from TOML, and says all that is wrong with it at once."""
+"""Reads a description and its file lists, and says all that is wrong with it at once."""
 
-import re
-import tomllib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
-from ualink.binding.description import FORMAT, OPERATIONS, Description, DescriptionError, Role
+from ualink.binding.description import FORMAT, OPERATIONS, Description, InterfaceBinding, Role
+from ualink.binding.errors import DescriptionError, refusal
+from ualink.binding.file_lists import (
+    LIST_SUFFIXES,
+    FileListReader,
+    Sources,
+    existing_files,
+    expand_variables,
+    located,
+)
+from ualink.binding.literals import IDENTIFIER
+from ualink.binding.toml_files import read_toml, validated
 from ualink.protocol.upli.encodings import ADDRESS_BITS, ID_BITS, REGION_BYTES
 
-_Table = TypeVar("_Table")
-
-MAX_FILE_BYTES = 1 << 20
 MAX_STATIONS = 256
-IDENTIFIER = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
+
+Tell = Callable[[str], None]
 
 
-def read_toml(path: Path) -> dict[str, Any]:
-    try:
-        if path.stat().st_size > MAX_FILE_BYTES:
-            raise DescriptionError(f"{path}: larger than the limit of 1 MiB")
-        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
-    except OSError as error:
-        raise DescriptionError(f"{path}: {error.strerror}") from None
-    except UnicodeDecodeError:
-        raise DescriptionError(f"{path}: not UTF-8, which TOML must be; save it so") from None
-    except RecursionError:
-        raise DescriptionError(f"{path}: arrays or tables are nested too deeply") from None
-    except ValueError as error:
-        raise DescriptionError(f"{path}: not valid TOML: {error}") from None
+def load_description(
+    path: Path | str, variant: str | None = None, *, tell: Tell = lambda text: None
+) -> Description:
+    """A variant's keys replace or extend the design's. `tell` hears of what is passed over.
 
-
-def validated(kind: type[_Table], table: dict[str, Any], path: Path) -> _Table:
-    from pydantic import TypeAdapter, ValidationError
-
-    try:
-        return TypeAdapter(kind).validate_python(table)
-    except ValidationError as error:
-        plain = {"unexpected_keyword_argument": "unknown key", "missing": "this key is required"}
-        problems = [
-            f"{'.'.join(map(str, problem['loc']))}: {plain.get(problem['type'], problem['msg'])}"
-            for problem in error.errors()
-        ]
-        raise _refusal(path, problems) from None
-
-
-def load_description(path: Path | str, variant: str | None = None) -> Description:
-    """Paths in the file are relative to it. A variant's keys replace or extend the design's."""
+    In the result, paths are absolute, and what the file lists name has joined the other keys.
+    """
     path = Path(path)
-    table = read_toml(path)
-    version = table.get("format")
-    if isinstance(version, int) and version > FORMAT:
-        raise DescriptionError(
-            f"{path}: format {version} needs a newer ualink; this reads {FORMAT}"
-        )
-    description = validated(Description, table, path)
-    if variant is not None:
-        if variant not in description.variants:
-            known = ", ".join(description.variants) or "none"
-            raise DescriptionError(f"{path}: no variant {variant!r}; it has {known}")
-        for key, value in description.variants[variant].items():
-            both_tables = isinstance(value, dict) and isinstance(table.get(key), dict)
-            table[key] = {**table[key], **value} if both_tables else value
-        description = validated(Description, table, path)
-    folder = path.parent
-    description = replace(
-        description,
-        sources=tuple((folder / source).resolve() for source in description.sources),
-        include_dirs=tuple((folder / include).resolve() for include in description.include_dirs),
-        hooks=description.hooks and (folder / description.hooks).resolve(),
-        bugs=description.bugs and (folder / description.bugs).resolve(),
-    )
-    if problems := [*_missing_files(description), *_contradictions(description)]:
-        raise _refusal(path, problems)
+    table = read_toml(path, FORMAT)
+    description = _validated(table, path)
+    for name, keys in description.variants.items():
+        varied = _validated(_merged(table, keys), path, f"variants.{name}.")
+        description = varied if name == variant else description
+    if variant is not None and variant not in description.variants:
+        known = ", ".join(description.variants) or "none"
+        raise DescriptionError(f"{path}: no variant {variant!r}; it has {known}")
+    problems: list[str] = []
+    description = with_files_found(description, path.parent, problems, tell)
+    if not (description.sources or description.library_dirs or problems):
+        problems.append("sources: name at least one, here or through file_lists")
+    if problems := [*problems, *_contradictions(description)]:
+        raise refusal(path, problems)
     return description
 
 
-def _refusal(path: Path, problems: list[str]) -> DescriptionError:
-    return DescriptionError("\n".join(f"{path}: {problem}" for problem in problems))
+def _validated(table: dict[str, Any], path: Path, within: str = "") -> Description:
+    if isinstance(table.get("ties"), dict):
+        table = table | {"ties": dict(_undotted(table["ties"]))}
+    return validated(Description, table, path, within)
 
 
-def _missing_files(design: Description) -> Iterator[str]:
-    named = [*[("sources", file) for file in design.sources], ("hooks", design.hooks)]
-    for key, file in [*named, ("bugs", design.bugs)]:
-        if file and not file.is_file():
-            yield f"{key}: there is no file {file}"
-    for folder in design.include_dirs:
-        if not folder.is_dir():
-            yield f"include_dirs: there is no folder {folder}"
+def _undotted(table: dict[str, Any]) -> Iterator[tuple[str, Any]]:
+    """TOML reads the bare key `config.enable` as a table within a table."""
+    pending = list(table.items())
+    for key, value in pending:
+        if isinstance(value, dict):
+            pending += [(f"{key}.{member}", inner) for member, inner in value.items()]
+        else:
+            yield key, value
+
+
+def _merged(table: dict[str, Any], changes: dict[str, Any], depth: int = 3) -> dict[str, Any]:
+    merged = table | changes
+    for key, value in changes.items():
+        if depth and isinstance(value, dict) and isinstance(table.get(key), dict):
+            merged[key] = _merged(table[key], value, depth - 1)
+    return merged
+
+
+def with_files_found(
+    design: Description, folder: Path, problems: list[str], tell: Tell
+) -> Description:
+    @contextmanager
+    def noting_problems() -> Iterator[None]:
+        try:
+            yield
+        except DescriptionError as error:
+            problems.append(str(error))
+
+    def files(key: str, *names: Path | None) -> list[Path]:
+        found = []
+        for name in filter(None, names):
+            with noting_problems():
+                found += existing_files(expand_variables(str(name), key), folder, key)
+        return found
+
+    def folders(key: str, *names: Path) -> list[Path]:
+        found = []
+        for name in names:
+            with noting_problems():
+                found.append(located(expand_variables(str(name), key), folder))
+                if not found[-1].is_dir():
+                    raise DescriptionError(f"{key}: there is no folder {found[-1]}")
+        return found
+
+    listed = Sources(
+        include_dirs=folders("include_dirs", *design.include_dirs),
+        library_dirs=folders("library_dirs", *design.library_dirs),
+        library_files=files("library_files", *design.library_files),
+        library_extensions=[*design.library_extensions],
+    )
+    reader, lists = FileListReader(listed, tell), files("file_lists", *design.file_lists)
+    for file in [*lists, *files("sources", *design.sources)]:
+        with noting_problems():
+            if file in lists or file.suffix.lower() in LIST_SUFFIXES:
+                reader.read(file)
+            else:
+                listed.files.append(file)
+    problems += [
+        f"{file}: VHDL cannot be bound" for file in listed.files if file.suffix in (".vhd", ".vhdl")
+    ]
+    for name in design.data_files:
+        if name.is_absolute() or ".." in name.parts or not (folder / name).is_file():
+            problems.append(f"data_files: {name} is no file in or below the description's folder")
+    return replace(
+        design,
+        file_lists=tuple(lists),
+        sources=tuple(dict.fromkeys(listed.files)),
+        include_dirs=tuple(dict.fromkeys([*listed.include_dirs, folder.resolve()])),
+        library_dirs=tuple(dict.fromkeys(listed.library_dirs)),
+        library_files=tuple(dict.fromkeys(listed.library_files)),
+        library_extensions=tuple(dict.fromkeys(listed.library_extensions)),
+        defines={**listed.defines, **design.defines},
+        parameters={**listed.parameters, **design.parameters},
+        hooks=next(iter(files("hooks", design.hooks)), design.hooks),
+        bugs=next(iter(files("bugs", design.bugs)), None),
+        cases=tuple(files("cases", *design.cases)),
+        waivers=tuple(files("waivers", *design.waivers)),
+    )
 
 
 def _contradictions(design: Description) -> Iterator[str]:
-    for name in (design.top, *design.parameters, *design.defines):
+    of_interfaces = [name for table in design.interface_parameters.values() for name in table]
+    for name in (design.top, *design.parameters, *of_interfaces, *design.defines):
         if not IDENTIFIER.fullmatch(name):
             yield f"{name!r} is not a SystemVerilog identifier"
-    for key in ("sources", "bifurcations"):
+    for key in ("clock", "reset", "bifurcations"):
         if not getattr(design, key):
             yield f"{key}: name at least one"
     is_switch = design.role is Role.SWITCH_CORE
+    for table in ("upli",) if is_switch else ("ingress", "egress"):
+        if getattr(design, table) != InterfaceBinding():
+            own = "[ingress] and [egress]" if is_switch else "[upli]"
+            yield f"{table}: a design of role {design.role} is bound by {own}"
+    for plusarg in design.plusargs:
+        if not plusarg.startswith("+"):
+            yield f"plusargs: {plusarg!r} does not start with +"
     ranges = {
         "reset_cycles": (design.reset_cycles, 1, 100_000),
         "accelerator_id": (design.accelerator_id or 0, 0, (1 << ID_BITS) - 1),
@@ -118,7 +171,7 @@ def _contradictions(design: Description) -> Iterator[str]:
     for op_type, name in (design.atomics or {}).items():
         if op_type not in range(32):
             yield f"atomics: OpType {op_type} is outside 0 to 31"
-        if name not in OPERATIONS:
+        if name.lower() not in OPERATIONS:
             yield f"atomics.{op_type}: {name!r} is none of {', '.join(OPERATIONS)}"
     yield from _memory_problems(design)
     if design.role is not Role.COMPLETER and design.hooks is None:

@@ -3,83 +3,51 @@
 import argparse
 import json
 import signal
-from collections.abc import Callable
+import sys
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ualink import rtl_models
+from ualink.cli.arguments import settings, whole_number
 from ualink.protocol import UalinkError
 
 if TYPE_CHECKING:
     from ualink.conformance.design import Design
-    from ualink.conformance.runner import Options
+    from ualink.conformance.selection import Selection
 
 _EXIT_STATUS = {"pass": 0, "fail": 1, "error": 2}
 
 
-def _whole_number(least: int, most: int) -> Callable[[str], int]:
-    def whole_number(text: str) -> int:
-        if not text.isdecimal() or len(text) > 20 or not least <= int(text) <= most:
-            raise argparse.ArgumentTypeError(
-                f"{text!r} is not a whole number from {least} to {most}"
-            )
-        return int(text)
-
-    return whole_number
-
-
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    references = ", ".join(rtl_models.DESCRIPTIONS)
-    add(
-        "designs",
-        nargs="*",
-        metavar="DESIGN",
-        help=f"a .toml description, or a reference design: {references}. With none, a quick tour",
-    )
+    many, flag = partial(add, action="append", default=[]), partial(add, action="store_true")
+    designs = f"a .toml description, or one of: {', '.join(rtl_models.DESCRIPTIONS)}"
+    add("designs", nargs="*", metavar="DESIGN", help=f"{designs}. With none, a quick tour")
     add(
         "-k",
         dest="pattern",
         metavar="PATTERN",
-        help="run the case of this name, or those that contain it",
+        help="the case of this name, or all that contain it",
     )
-    add(
-        "--seed",
-        type=_whole_number(0, 2**63),
-        default=1,
-        metavar="N",
-        help="the first seed (default 1)",
-    )
-    add(
-        "--seeds",
-        type=_whole_number(1, 10_000),
-        default=1,
-        metavar="N",
-        help="run with N seeds in a row",
-    )
-    add(
-        "-j",
-        dest="jobs",
-        type=_whole_number(1, 1024),
-        metavar="N",
-        help="cases at once (default: one a core)",
-    )
-    add("--define", action="append", default=[], metavar="K=V", help="define a Verilog macro")
+    many("--rule", metavar="ID", help="the cases for this rule, or for all whose ids start so")
+    many("--section", metavar="N", help="the cases for the rules of this section, such as 2.6")
+    add("--seed", type=whole_number(0, 2**63), default=1, metavar="N", help="the first seed (1)")
+    add("--seeds", type=whole_number(1, 10_000), default=1, metavar="N", help="how many seeds (1)")
+    add("-j", dest="jobs", type=whole_number(1, 1024), metavar="N", help="cases at once")
+    many("--define", metavar="K=V", help="define a Verilog macro")
     add("--variant", metavar="NAME", help="use a variant from the description")
     add("--bug", metavar="NAME", help="switch on one of the design's planted bugs")
-    add("--waves", action="store_true", help="record FST waves of every case, not only of failures")
-    add(
-        "--out",
-        type=Path,
-        metavar="DIR",
-        help="where results go (default: a new folder in ualink-results)",
-    )
-    add(
-        "--list", action="store_true", help="list cases, variants and planted bugs, and run nothing"
-    )
-    add("--brief", action="store_true", help="leave out the line for each rule")
-    add("--json", action="store_true", help="print the results as JSON")
+    add("--simulator", metavar="NAME", help="verilator, icarus, or another that cocotb can run")
+    many("--cases", metavar="FILE", help="a Python file of your own cases, checks and rules")
+    many("--waivers", metavar="FILE", help="a waiver file")
+    flag("--waves", help="record FST waves of every case, not only of failures")
+    flag("--no-shrink", help="do not cut failing cases down to their fewest transactions")
+    add("--out", type=Path, metavar="DIR", help="where results go (a new folder in ualink-results)")
+    flag("--list", help="list cases, variants and planted bugs, and run nothing")
+    flag("--brief", help="leave out the line for each rule")
+    flag("--json", help="print the results as JSON")
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -97,29 +65,38 @@ def run(arguments: argparse.Namespace) -> int:
 
 def _run(arguments: argparse.Namespace) -> int:
     from ualink.cli.progress import TerminalProgress
-    from ualink.conformance.design import open_design
+    from ualink.conformance.design import Choices, open_design
     from ualink.conformance.reports import records, text
     from ualink.conformance.runner import Options, run_suite
+    from ualink.conformance.selection import Selection
 
     if (arguments.bug or arguments.variant) and not arguments.designs:
         raise UalinkError(
             "--bug and --variant need a design, as in: ualink conform completer --list"
         )
-    defines = {
-        k: v if given else "1" for k, given, v in (d.partition("=") for d in arguments.define)
-    }
+    choices = Choices(
+        arguments.variant,
+        settings(arguments.define),
+        arguments.bug,
+        arguments.simulator,
+        arguments.cases,
+        arguments.waivers,
+    )
     names = dict.fromkeys(arguments.designs or rtl_models.TOUR)
-    designs = [open_design(name, arguments.variant, defines, arguments.bug) for name in names]
-    options = Options(
-        pattern=arguments.pattern,
-        seeds=range(arguments.seed, arguments.seed + arguments.seeds),
-        tour=not arguments.designs,
-        waves=arguments.waves,
-        out=arguments.out,
+    designs = [open_design(name, choices, partial(print, file=sys.stderr)) for name in names]
+    selection = Selection(
+        arguments.pattern, arguments.rule, arguments.section, not arguments.designs
     )
     if arguments.list:
-        _list(designs, options, arguments.json)
+        _list(designs, selection, arguments.json)
         return 0
+    options = Options(
+        selection,
+        seeds=range(arguments.seed, arguments.seed + arguments.seeds),
+        waves=arguments.waves,
+        shrink=not arguments.no_shrink,
+        out=arguments.out,
+    )
     with TerminalProgress() as progress:
         results = run_suite(
             designs, replace(options, jobs=arguments.jobs or options.jobs), progress
@@ -131,13 +108,14 @@ def _run(arguments: argparse.Namespace) -> int:
     return _EXIT_STATUS[results.verdict]
 
 
-def _list(designs: "list[Design]", options: "Options", as_json: bool) -> None:
+def _list(designs: "list[Design]", selection: "Selection", as_json: bool) -> None:
     from ualink.conformance.bugs import load_bugs
-    from ualink.conformance.runner import cases_for
 
+    if not any(map(selection.cases_for, designs)):
+        raise UalinkError(selection.why_nothing(designs))
     listing = {
         design.name: {
-            "cases": {case.name: case.summary for case in cases_for(design, options)},
+            "cases": {case.name: case.summary for case in selection.cases_for(design)},
             "variants": {
                 name: json.dumps(keys) for name, keys in design.description.variants.items()
             },
@@ -152,7 +130,7 @@ def _list(designs: "list[Design]", options: "Options", as_json: bool) -> None:
         return
     for design_name, sections in listing.items():
         for section, entries in sections.items():
-            if entries:
+            if entries and (section == "cases" or not selection.is_narrowed):
                 width = max(map(len, entries))
                 print(f"{design_name}: {len(entries)} {section}")
                 print(*(f"  {name:<{width}}  {text}" for name, text in entries.items()), sep="\n")

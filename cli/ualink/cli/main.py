@@ -10,7 +10,9 @@ from ualink.protocol import UalinkError
 
 _COMMANDS = {
     "conform": "run the conformance suite against RTL",
+    "init": "draft a design description from the RTL's own ports",
     "rules": "list the rules, or explain one",
+    "schema": "print the JSON Schema of descriptions, or of waivers",
     "doctor": "check the toolchain, and say how to mend it",
 }
 _EXIT_STATUS = "Exit status: 0 all well, 1 a rule was broken, 2 could not run."

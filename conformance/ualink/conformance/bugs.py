@@ -7,10 +7,10 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, ClassVar, Literal
+from typing import Literal
 
 from ualink.binding import Description, DescriptionError
-from ualink.binding.loading import read_toml, validated
+from ualink.binding.toml_files import Table, read_toml, validated
 from ualink.protocol.rules import rule
 
 PLUSARG = "ualink_bug"
@@ -27,9 +27,7 @@ _OPEN, _CLOSE = "<|", "|>"
 
 
 @dataclass(frozen=True)
-class Edit:
-    __pydantic_config__: ClassVar[Any] = {"extra": "forbid"}
-
+class Edit(Table):
     file: str
     at: str = ""
     """Text that occurs once in the file, with the expression to swap between <| and |>."""
@@ -39,9 +37,7 @@ class Edit:
 
 
 @dataclass(frozen=True)
-class Bug:
-    __pydantic_config__: ClassVar[Any] = {"extra": "forbid"}
-
+class Bug(Table):
     name: str
     summary: str
     rule: str
@@ -52,9 +48,7 @@ class Bug:
 
 
 @dataclass(frozen=True)
-class _BugFile:
-    __pydantic_config__: ClassVar[Any] = {"extra": "forbid"}
-
+class _BugFile(Table):
     format: Literal[1]
     bug: tuple[Bug, ...]
 
@@ -65,7 +59,7 @@ _Span = tuple[int, int]
 def load_bugs(design: Description) -> list[Bug]:
     if design.bugs is None:
         return []
-    bugs = validated(_BugFile, read_toml(design.bugs), design.bugs).bug
+    bugs = validated(_BugFile, read_toml(design.bugs, newest_format=1), design.bugs).bug
     names = [bug.name for bug in bugs]
     for bug in bugs:
         rule(bug.rule)

@@ -1,143 +1,88 @@
-"""Builds a design's simulator with Verilator, and keeps it under a hash of all that went in."""
+"""Builds a design's simulator, and keeps it under a hash of all that went in."""
 
 import hashlib
-import shutil
-import subprocess
-from collections.abc import Callable
-from dataclasses import dataclass
+import json
+from collections.abc import Callable, Iterable
+from dataclasses import replace
 from importlib.metadata import version
 from pathlib import Path
 
-from cocotb_tools import config as cocotb_config
 from filelock import FileLock
 
 from ualink.conformance import bugs
 from ualink.conformance.design import Design
-from ualink.conformance.simulation.ports import TOP
+from ualink.conformance.simulators import others, verilator
+from ualink.conformance.simulators.recipe import Recipe, Simulator
 from ualink.conformance.toolchain import Toolchain, cache_folder
-from ualink.conformance.wrapper import control_file, wrapper_source
-from ualink.protocol import UalinkError
+from ualink.conformance.wrapper import wrapper_source
 
-_FLAGS = [
-    *("--cc", "--exe", "--vpi", "--prefix", "Vtop", "--top-module", TOP),
-    *("--timescale", "1ps/1ps", "--no-timing", "--output-split", "0"),
-    # Lint is the owner's business, and must not stand between a design and its verdict.
-    *("-Wno-fatal", "-Wno-lint", "-Wno-style", "-Wno-ENUMVALUE"),
-]
-_WAVE_FLAGS = ["--trace-fst", "--trace-structs", "--trace-max-width", "65536"]
-_LOG_LINES_SHOWN = 15
-
-
-class BuildError(UalinkError):
-    pass
-
-
-@dataclass(frozen=True)
-class Simulator:
-    executable: Path
-    plusargs: tuple[str, ...] = ()
+_FURTHER_INPUTS = "inputs.json"
+"""What the simulator read beyond the files that the hash covers. Writing it ends a build."""
 
 
 def build(
     design: Design, toolchain: Toolchain, *, waves: bool, jobs: int, tell: Callable[[str], None]
 ) -> Simulator:
     description = design.description
-    generated = {
-        "wrapper.vlt": control_file(),
-        "wrapper.sv": wrapper_source(description, design.top, design.wiring),
-        "main.cpp": (cocotb_config.share_dir / "lib/verilator/verilator.cpp").read_text("utf-8"),
-    }
-    sources, plusargs = [str(source) for source in description.sources], []
-    folders = list(description.include_dirs)
+    backend = verilator if description.simulator == "verilator" else others
+    generated = backend.generated_files()
+    generated["wrapper.sv"] = wrapper_source(description, design.top, design.wiring)
+    sources, includes = list(description.sources), list(description.include_dirs)
+    plusargs = list(description.plusargs)
     if design.bug:
         planted = bugs.load_bugs(description)
         for file, text in bugs.weave(description, planted).items():
             index = description.sources.index(file)
-            sources[index] = f"{index}_{file.name}"
-            generated[sources[index]] = text
-            folders.append(file.parent)
+            sources[index] = Path(f"{index}_{file.name}")
+            generated[str(sources[index])] = text
+            includes.append(file.parent)
         generated["bug_pkg.sv"] = bugs.SELECTOR_PACKAGE
-        sources.insert(0, "bug_pkg.sv")
+        sources.insert(0, Path("bug_pkg.sv"))
         plusargs.append(f"+{bugs.PLUSARG}={planted.index(design.bug) + 1}")
-    flags = [*_FLAGS, *_WAVE_FLAGS * waves]
-    flags += [f"-D{name}={value}" for name, value in description.defines.items()]
-    # A run with waves is one short case, so there the compiler's time is what counts.
-    optimisation = "OPT_FAST=-O0" if waves or not description.optimise else "OPT_FAST=-O1"
 
-    digest = hashlib.sha256(
-        repr((toolchain, version("cocotb"), flags, optimisation, generated)).encode()
-    )
-    for fingerprint in (
-        *map(_fingerprint, description.sources),
-        *sorted(map(_fingerprint, design.top.files)),
-    ):
-        digest.update(fingerprint)
-    folder = cache_folder() / "builds" / digest.hexdigest()[:24]
-    simulator = Simulator(folder / "simulator", tuple(plusargs))
+    folder = cache_folder() / "builds" / _key(design, toolchain, waves, generated)
+    files = [folder / source for source in (*sources, Path("wrapper.sv"))]
+    recipe = Recipe(design, toolchain, folder, files, includes, waves, jobs)
     folder.mkdir(parents=True, exist_ok=True)
     with FileLock(folder / "lock"):
-        if not simulator.executable.exists():
-            tell(f"Building {design.name}{' for waves' * waves} with Verilator {toolchain.version}")
+        if not _is_up_to_date(folder / _FURTHER_INPUTS):
+            tell(f"Building {design.name}{' for waves' * waves} with {toolchain}")
+            for name in (_FURTHER_INPUTS, "build.log"):
+                (folder / name).unlink(missing_ok=True)
             for name, text in generated.items():
                 (folder / name).write_text(text, encoding="utf-8")
-            includes = ["--relative-includes", *[f"-I{include}" for include in folders]]
-            files = ["wrapper.vlt", *sources, "wrapper.sv", "main.cpp"]
-            _compile(
-                design, toolchain, folder, [*flags, *includes, *files], [f"-j{jobs}", optimisation]
-            )
-    return simulator
+            covered = {*description.sources, *design.top.files}
+            further = {
+                str(file): _digest(file)
+                for file in (path.resolve() for path in backend.compile_design(recipe))
+                if file not in covered and not _is_within(file, [folder, *toolchain.folders])
+            }
+            (folder / _FURTHER_INPUTS).write_text(json.dumps(further), encoding="utf-8")
+    simulator: Simulator = backend.simulator(recipe)
+    return replace(simulator, plusargs=tuple(plusargs))
 
 
-def _fingerprint(file: Path) -> bytes:
-    return file.name.encode() + hashlib.sha256(file.read_bytes()).digest()
+def _key(design: Design, toolchain: Toolchain, waves: bool, generated: dict[str, str]) -> str:
+    """Contents count and places do not, unless raw flags may name files by relative paths."""
+    description = design.description
+    flags = description.flags.get(description.simulator)
+    settings = description.defines, description.optimise, waves, flags and (flags, design.folder)
+    ordered = [(file.name, _digest(file)) for file in description.sources]
+    included = sorted((file.name, _digest(file)) for file in design.top.files)
+    everything = toolchain.identity, version("cocotb"), settings, generated, ordered, included
+    return hashlib.sha256(repr(everything).encode()).hexdigest()[:24]
 
 
-def _compile(
-    design: Design, toolchain: Toolchain, folder: Path, arguments: list[str], to_make: list[str]
-) -> None:
-    objects, log = folder / "objects", folder / "build.log"
-    shutil.rmtree(objects, ignore_errors=True)
-    if toolchain.which("make") is None:
-        raise BuildError("Verilator needs make, and there is none on PATH. See `ualink doctor`.")
-    # The library is linked by name and found at run time, so a build outlives its Python.
-    environment = toolchain.environment
-    (folder / "cocotb").unlink(missing_ok=True)
-    (folder / "cocotb").symlink_to(cocotb_config.libs_dir)
-    link = "-L../cocotb -Wl,-rpath-link,../cocotb -lcocotbvpi_verilator"
-    if (toolchain.prefix / "conda-meta").is_dir():
-        arguments = [*arguments, "-CFLAGS", f"-I{toolchain.prefix}/include"]
-        link += f" -L{toolchain.prefix}/lib -Wl,-rpath,{toolchain.prefix}/lib"
-    if toolchain.which("ccache"):
-        to_make = [*to_make, "OBJCACHE=ccache"]
-        environment |= {"CCACHE_DIR": str(cache_folder() / "ccache"), "CCACHE_MAXSIZE": "1G"}
-    steps = [
-        [
-            str(toolchain.verilator),
-            "-Mdir",
-            "objects",
-            "-o",
-            "simulator",
-            "-LDFLAGS",
-            link,
-            *arguments,
-        ],
-        ["make", "-C", "objects", "-f", "Vtop.mk", "VM_PARALLEL_BUILDS=0", *to_make],
-    ]
-    with log.open("wb") as output:
-        for step in steps:
-            done = subprocess.run(
-                step, cwd=folder, env=environment, stdout=output, stderr=output, check=False
-            )
-            if done.returncode:
-                raise BuildError(
-                    f"{design.name} does not build:\n{_errors_in(log)}\nAll of it: {log}"
-                )
-    (objects / "simulator").rename(folder / "simulator")
-    shutil.rmtree(objects)
+def _digest(file: Path) -> str:
+    return hashlib.sha256(file.read_bytes()).hexdigest() if file.is_file() else ""
 
 
-def _errors_in(log: Path) -> str:
-    lines = log.read_text(encoding="utf-8", errors="replace").splitlines()
-    last = max(len(lines) - _LOG_LINES_SHOWN, 0)
-    first = next((n for n, line in enumerate(lines) if "%Error" in line or "error:" in line), last)
-    return "\n".join(f"  {line[:300]}" for line in lines[first : first + _LOG_LINES_SHOWN])
+def _is_up_to_date(record: Path) -> bool:
+    if not record.exists():
+        return False
+    further: dict[str, str] = json.loads(record.read_bytes())
+    return all(_digest(Path(name)) == digest for name, digest in further.items())
+
+
+def _is_within(file: Path, folders: Iterable[Path]) -> bool:
+    return any(file.is_relative_to(folder.resolve()) for folder in folders)

@@ -1,14 +1,15 @@
-"""A conformance case, and the list of them all."""
+"""A conformance case, and the list of the suite's own."""
 
 import importlib
 import inspect
 import pkgutil
-from collections.abc import Awaitable, Callable, Iterable
+from collections.abc import Awaitable, Callable, Iterable, Mapping
 from dataclasses import dataclass
 from functools import cache
 from typing import Any, TypeVar
 
 from ualink.binding import Role
+from ualink.protocol import UsageError
 from ualink.protocol.rules import rule
 
 _Body = TypeVar("_Body", bound=Callable[[Any], Awaitable[None]])
@@ -18,18 +19,21 @@ _CASE_PACKAGES = ("ualink.conformance.upli.cases", "ualink.conformance.switch.ca
 @dataclass(frozen=True)
 class Case:
     name: str
+    function: str
     module: str
+    """The name of one of ours, or the path of a user's file."""
     summary: str
     rules: tuple[str, ...]
     roles: tuple[Role, ...]
     in_tour: bool
 
 
-_defined: list[Case] = []
+def roles_of(roles: Iterable[Role | str]) -> tuple[Role, ...]:
+    return tuple(map(Role, [roles] if isinstance(roles, str) else roles))
 
 
 def case(
-    *, roles: Iterable[Role], rules: Iterable[str] = (), tour: bool = False
+    *, roles: Iterable[Role | str] = Role, rules: Iterable[str] = (), tour: bool = False
 ) -> Callable[[_Body], _Body]:
     """Declare a case, whose one argument is the bench of the design's role.
 
@@ -38,18 +42,33 @@ def case(
     """
 
     def declare(body: _Body) -> _Body:
+        name, is_async = body.__name__, inspect.iscoroutinefunction(body)
+        if not is_async:
+            raise UsageError(f"the case {name} must be an async function")
         summary = " ".join((inspect.getdoc(body) or "").split("\n\n")[0].split())
-        known = tuple(rule(rule_id).id for rule_id in rules)
-        _defined.append(Case(body.__name__, body.__module__, summary, known, tuple(roles), tour))
+        known = tuple(rule(each).id for each in ([rules] if isinstance(rules, str) else rules))
+        vars(body)["case"] = Case(
+            name, name, body.__module__, summary, known, roles_of(roles), tour
+        )
         return body
 
     return declare
 
 
+def cases_in(names: Mapping[str, object]) -> list[Case]:
+    """Those that a module defines, and not those that it imports."""
+    functions = [value for value in names.values() if inspect.isfunction(value)]
+    found = [vars(function).get("case") for function in functions]
+    return [each for each in dict.fromkeys(found) if each and each.module == names["__name__"]]
+
+
 @cache
 def all_cases() -> list[Case]:
-    for package in _CASE_PACKAGES:
-        for module in pkgutil.iter_modules(importlib.import_module(package).__path__):
-            importlib.import_module(f"{package}.{module.name}")
-    ours = [defined for defined in _defined if defined.module.startswith(_CASE_PACKAGES)]
-    return sorted(ours, key=lambda defined: defined.module)
+    modules = [
+        f"{package}.{module.name}"
+        for package in _CASE_PACKAGES
+        for module in pkgutil.iter_modules(importlib.import_module(package).__path__)
+    ]
+    return [
+        each for name in sorted(modules) for each in cases_in(vars(importlib.import_module(name)))
+    ]

@@ -1,26 +1,71 @@
 """A design as the user named it, checked against its RTL and ready to build."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any, get_args
 
 from ualink import rtl_models
 from ualink.binding import Description, DescriptionError, load_description
+from ualink.binding.description import SimulatorName
 from ualink.binding.elaboration import TopModule, elaborate
-from ualink.binding.loading import IDENTIFIER
+from ualink.binding.errors import suggestion
+from ualink.binding.file_lists import existing_files
+from ualink.binding.literals import IDENTIFIER
+from ualink.binding.loading import Tell
 from ualink.binding.wiring import Wiring, wire
 from ualink.conformance.bugs import Bug, load_bugs
+from ualink.conformance.case import Case, all_cases
+from ualink.conformance.simulation.hooks import check_hooks
+from ualink.conformance.user_files import load_additions
+from ualink.conformance.waivers import Waiver, load_waivers
+from ualink.protocol.rules import Rule, all_rules
 
 
 @dataclass(frozen=True)
+class Choices:
+    """What the command line adds to a description."""
+
+    variant: str | None = None
+    defines: Mapping[str, str] = field(default_factory=dict)
+    bug: str | None = None
+    simulator: str | None = None
+    cases: Sequence[str] = ()
+    waivers: Sequence[str] = ()
+
+    @property
+    def words(self) -> list[str]:
+        options = [
+            ("--variant", self.variant),
+            ("--bug", self.bug),
+            ("--simulator", self.simulator),
+        ]
+        options += [("--define", f"{macro}={value}") for macro, value in self.defines.items()]
+        options += [("--cases", file) for file in self.cases]
+        options += [("--waivers", file) for file in self.waivers]
+        return [word for option, value in options if value is not None for word in (option, value)]
+
+
+@dataclass(frozen=True, eq=False)
 class Design:
     name: str
     arguments: tuple[str, ...]
     """What names this very design on the command line."""
+    folder: Path
+    """Of its description."""
     description: Description
     top: TopModule
     wiring: Wiring
-    bug: Bug | None = None
+    cases: list[Case]
+    """All for its role, with its owner's."""
+    rules: Mapping[str, Rule]
+    """The registry's, with its owner's."""
+    waivers: list[Waiver]
+    bug: Bug | None
+
+    @property
+    def is_ours(self) -> bool:
+        return self.arguments[0] in rtl_models.DESCRIPTIONS
 
 
 def description_path(name: str) -> Path:
@@ -33,31 +78,61 @@ def description_path(name: str) -> Path:
 
 
 def open_design(
-    name: str,
-    variant: str | None = None,
-    defines: Mapping[str, str] | None = None,
-    bug_name: str | None = None,
+    name: str, choices: Choices | None = None, tell: Tell = lambda text: None
 ) -> Design:
-    path, defines = description_path(name), defines or {}
-    description = load_description(path, variant)
-    if wrong := [macro for macro in defines if not IDENTIFIER.fullmatch(macro)]:
-        raise DescriptionError(f"--define: {wrong[0]!r} is not a SystemVerilog identifier")
-    description = replace(description, defines={**description.defines, **defines})
-    arguments = [name, *["--variant", variant] * bool(variant)]
-    for macro, value in defines.items():
-        arguments += ["--define", f"{macro}={value}"]
-    bug = None
-    if bug_name is not None:
-        bugs = {bug.name: bug for bug in load_bugs(description)}
-        if bug_name not in bugs:
-            known = ", ".join(bugs) or "none"
-            raise DescriptionError(f"{name} has no planted bug {bug_name!r}; it has: {known}")
-        bug = bugs[bug_name]
-        arguments += ["--bug", bug_name]
+    path, choices = description_path(name), choices or Choices()
+    description = _with_choices(load_description(path, choices.variant, tell=tell), choices)
     try:
         top = elaborate(description)
         wiring = wire(description, top)
     except DescriptionError as error:
         raise DescriptionError(f"{path}: {error}") from None
-    label = name.removesuffix(".toml") + (f":{variant}" if variant else "")
-    return Design(label, tuple(map(str, arguments)), description, top, wiring, bug)
+    check_hooks(description, tell)
+    additions = load_additions(description.cases, description.role)
+    rules = {**all_rules(), **additions.rules}
+    return Design(
+        name.removesuffix(".toml") + (f":{choices.variant}" if choices.variant else ""),
+        (name, *choices.words),
+        path.parent.resolve(),
+        description,
+        top,
+        wiring,
+        [case for case in (*all_cases(), *additions.cases) if description.role in case.roles],
+        rules,
+        [
+            w
+            for file in description.waivers
+            for w in load_waivers(file, rules.values(), choices.variant)
+        ],
+        None if choices.bug is None else _bug(name, description, choices.bug),
+    )
+
+
+def _with_choices(description: Description, choices: Choices) -> Description:
+    if wrong := [macro for macro in choices.defines if not IDENTIFIER.fullmatch(macro)]:
+        raise DescriptionError(f"--define: {wrong[0]!r} is not a SystemVerilog identifier")
+    simulator: Any = (choices.simulator or description.simulator).lower()
+    if simulator not in (known := get_args(SimulatorName)):
+        raise DescriptionError(f"--simulator: {simulator!r} is none of {', '.join(known)}")
+
+    def files(key: str) -> tuple[Path, ...]:
+        added = [
+            f for name in getattr(choices, key) for f in existing_files(name, Path(), f"--{key}")
+        ]
+        return tuple(dict.fromkeys([*getattr(description, key), *added]))
+
+    return replace(
+        description,
+        defines={**description.defines, **choices.defines},
+        simulator=simulator,
+        cases=files("cases"),
+        waivers=files("waivers"),
+    )
+
+
+def _bug(name: str, description: Description, wanted: str) -> Bug:
+    bugs = {bug.name: bug for bug in load_bugs(description)}
+    if wanted not in bugs:
+        hint = suggestion(wanted, bugs) or f"; it has: {', '.join(bugs) or 'none'}"
+        raise DescriptionError(f"{name} has no planted bug {wanted!r}{hint}")
+    return bugs[wanted]

@@ -9,13 +9,14 @@ from ualink.binding.wiring import SIGNAL_SET_RULE
 from ualink.conformance.case import Case
 from ualink.conformance.design import Design
 from ualink.conformance.simulation.job import Outcome
+from ualink.conformance.waivers import Waiver
 from ualink.protocol.findings import Violation
-from ualink.protocol.rules import Rule, all_rules
+from ualink.protocol.rules import Rule
 
 State = Literal["passed", "failed", "waived", "not-exercised", "not-applicable", "unchecked"]
 Verdict = Literal["pass", "fail", "error"]
 
-_PRECEDENCE: tuple[State, ...] = ("failed", "passed", "not-exercised", "not-applicable")
+_PRECEDENCE: tuple[State, ...] = ("failed", "waived", "passed", "not-exercised", "not-applicable")
 
 
 class RuleResult(NamedTuple):
@@ -23,7 +24,14 @@ class RuleResult(NamedTuple):
     reason: str = ""
 
 
-@dataclass
+class Shrunk(NamedTuple):
+    file: Path
+    transactions_before: int
+    transactions: list[str]
+    replay: str
+
+
+@dataclass(eq=False)
 class CaseResult:
     design: Design
     case: Case
@@ -34,6 +42,15 @@ class CaseResult:
     rerun: str
     log: Path | None = None
     waves: Path | None = None
+    shrunk: Shrunk | None = None
+
+
+class WaiverResult(NamedTuple):
+    design: Design
+    waiver: Waiver
+    state: Literal["used", "stale", "untried"]
+    detail: str
+    uses: list[tuple[CaseResult, Violation]]
 
 
 @dataclass
@@ -47,6 +64,7 @@ class Results:
 
     @property
     def violations(self) -> Iterator[tuple[CaseResult, Violation]]:
+        """Those that are not waived."""
         return ((result, v) for result in self.cases for v in result.outcome.violations)
 
     def count(self, status: str) -> int:
@@ -56,37 +74,71 @@ class Results:
     def verdict(self) -> Verdict:
         if self.count("failed"):
             return "fail"
-        return "error" if self.errors or self.count("error") or not self.count("passed") else "pass"
+        ran = self.count("passed") or self.count("waived")
+        return "error" if self.errors or self.count("error") or not ran else "pass"
+
+    def _of(self, design: Design) -> list[CaseResult]:
+        return [result for result in self.cases if result.design is design]
 
     def rule_results(self) -> dict[str, RuleResult]:
         """Over several designs, a rule has the most telling of its states."""
-        evidence = [_Evidence(d, [r for r in self.cases if r.design is d]) for d in self.designs]
+        evidence = [_Evidence(design, self._of(design)) for design in self.designs]
         results = {}
-        for rule in all_rules().values():
+        for rule in {id_: rule for d in self.designs for id_, rule in d.rules.items()}.values():
             if rule.checked:
-                states = [each.state_of(rule) for each in evidence]
+                states = [each.state_of(rule) for each in evidence if rule.id in each.rules]
                 results[rule.id] = min(states, key=lambda result: _PRECEDENCE.index(result.state))
             else:
                 results[rule.id] = RuleResult("unchecked", rule.note)
         return results
 
+    def waiver_results(self) -> list[WaiverResult]:
+        return [_fate(d, waiver, self._of(d)) for d in self.designs for waiver in d.waivers]
+
+
+def _fate(design: Design, waiver: Waiver, results: Sequence[CaseResult]) -> WaiverResult:
+    """A waiver is stale only if every case in its scope ran to its end without needing it."""
+    uses = [
+        (r, violation) for r in results for used, violation in r.outcome.waived if used == waiver
+    ]
+    if uses:
+        first, violation = uses[0]
+        detail = (
+            f"in {len(uses)} of {len(results)} cases, first {first.case.name}: {violation.actual}"
+        )
+        return WaiverResult(design, waiver, "used", detail, uses)
+    scope = {case.name for case in design.cases if waiver.applies_in(case.name)}
+    if not scope:
+        return WaiverResult(design, waiver, "stale", "its scope names no case of this design", [])
+    ended = {r.case.name for r in results if r.outcome.status in ("passed", "waived", "skipped")}
+    if scope <= ended:
+        return WaiverResult(design, waiver, "stale", "nothing in its scope broke the rule", [])
+    detail = f"{len(scope - ended)} of the {len(scope)} cases in its scope did not run to their end"
+    return WaiverResult(design, waiver, "untried", detail, [])
+
 
 class _Evidence:
     def __init__(self, design: Design, results: Sequence[CaseResult]) -> None:
+        self.rules = design.rules
         self._role = design.description.role
         self._broken = {v.rule for result in results for v in result.outcome.violations}
+        self._waived = {v.rule: waiver.reason for r in results for waiver, v in r.outcome.waived}
         # The ports were held against the signal tables before anything was built.
         self._exercised = {SIGNAL_SET_RULE}.union(*(r.outcome.exercised for r in results))
+        self._exercised -= set(design.wiring.inapplicable)
         self._reasons: dict[str, str] = {}
         for result in results:
             self._reasons |= result.outcome.inapplicable
             if result.outcome.status == "skipped":
                 self._reasons |= dict.fromkeys(result.case.rules, result.outcome.reason)
+        self._reasons |= design.wiring.inapplicable
 
     def state_of(self, rule: Rule) -> RuleResult:
         rule_id = rule.alias_of or rule.id
         if rule_id in self._broken:
             return RuleResult("failed")
+        if rule_id in self._waived:
+            return RuleResult("waived", self._waived[rule_id])
         if self._role not in rule.roles:
             binds = f"It is judged on a design of role {' or '.join(rule.roles)}."
             return RuleResult("not-applicable", binds if rule.roles else rule.note)

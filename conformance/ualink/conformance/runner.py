@@ -1,7 +1,5 @@
 """Plans a run, builds its designs, and runs its cases in parallel."""
 
-import fnmatch
-import hashlib
 import os
 import re
 import shlex
@@ -10,30 +8,36 @@ import threading
 import time
 from collections.abc import Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import NamedTuple
 
-from ualink.conformance.build import BuildError, Simulator, build
-from ualink.conformance.case import Case, all_cases
+from ualink.conformance.build import build
+from ualink.conformance.case import Case
 from ualink.conformance.design import Design
+from ualink.conformance.jobs import job_for, place_data_files
 from ualink.conformance.reports.folder import ResultsFolder
-from ualink.conformance.results import CaseResult, Results
-from ualink.conformance.simulation.job import Job
-from ualink.conformance.supervisor import LOG_FILE, WAVES_FILE, Supervisor, simulator_environment
-from ualink.conformance.toolchain import ensure_toolchain
-from ualink.conformance.wrapper import sideband_in_order
+from ualink.conformance.results import CaseResult, Results, Shrunk
+from ualink.conformance.selection import Selection
+from ualink.conformance.shrinking import Script, Shrinker, case_source, transactions_in
+from ualink.conformance.simulation.job import Outcome
+from ualink.conformance.simulators.recipe import LOG_FILE, WAVES_FILE, BuildError, Simulator
+from ualink.conformance.supervisor import Supervisor
+from ualink.conformance.toolchain import ensure_toolchain, simulator_environment
+from ualink.conformance.triage import SHOWN_IN_FULL, findings
 from ualink.protocol import UalinkError
+
+_SHRUNK = "shrunk"
 
 
 @dataclass(frozen=True)
 class Options:
-    pattern: str | None = None
+    selection: Selection = field(default_factory=Selection)
     seeds: Sequence[int] = (1,)
     jobs: int = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else 1
-    tour: bool = False
     waves: bool = False
     waves_on_failure: bool = True
+    shrink: bool = True
     out: Path | None = None
 
 
@@ -57,45 +61,13 @@ class _Planned(NamedTuple):
     seed: int
 
 
-def cases_for(design: Design, options: Options) -> list[Case]:
-    """A pattern is a case's whole name, or else a part of names, with shell wildcards."""
-    cases = [case for case in all_cases() if design.description.role in case.roles]
-    if options.pattern is None:
-        cases = [case for case in cases if case.in_tour or not options.tour]
-    elif any(case.name == options.pattern for case in all_cases()):
-        cases = [case for case in cases if case.name == options.pattern]
-    else:
-        cases = [
-            case for case in cases if fnmatch.fnmatch(case.name, f"*{options.pattern.lower()}*")
-        ]
-    return sorted(cases, key=lambda case: design.bug is not None and case.name != design.bug.case)
-
-
-def case_seed(run_seed: int, name: str) -> int:
-    return int.from_bytes(hashlib.sha256(f"{run_seed}:{name}".encode()).digest()[:4], "little")
-
-
-def job_for(design: Design, module: str, name: str, run_seed: int) -> Job:
-    sideband = sideband_in_order(design.wiring)
-    return Job(
-        module,
-        name,
-        case_seed(run_seed, name),
-        design.description,
-        design.top.parameters,
-        tuple(port.port for port in sideband if port.is_input),
-        tuple(port.port for port in sideband if not port.is_input),
-    )
-
-
 def run_suite(
     designs: Sequence[Design], options: Options, progress: Progress | None = None
 ) -> Results:
-    chosen = [
-        (d, c, seed) for d in designs for seed in options.seeds for c in cases_for(d, options)
-    ]
+    cases = {design: options.selection.cases_for(design) for design in designs}
+    chosen = [(d, case, seed) for d in designs for seed in options.seeds for case in cases[d]]
     if not chosen:
-        raise UalinkError(f"No case matches {options.pattern!r}. --list shows their names.")
+        raise UalinkError(options.selection.why_nothing(designs))
     plan = [_Planned(index, *entry) for index, entry in enumerate(chosen)]
     return _Run(designs, options, progress or Progress()).execute(plan)
 
@@ -104,12 +76,16 @@ class _Run:
     def __init__(self, designs: Sequence[Design], options: Options, progress: Progress) -> None:
         self._options, self._progress = options, progress
         self._lock = threading.Lock()
-        self._toolchain = ensure_toolchain(self._note)
+        simulators = dict.fromkeys(design.description.simulator for design in designs)
+        self._toolchains = {name: ensure_toolchain(self._note, name) for name in simulators}
         simulator_environment()
-        self._folder = ResultsFolder(options.out)
-        self._results = Results(designs, self._folder.path, options.tour and not options.pattern)
-        self._finished: dict[int, tuple[_Planned, CaseResult]] = {}
+        inputs = [file for design in designs for file in design.description.cases]
+        self._folder = ResultsFolder(options.out, inputs)
+        is_tour = options.selection.tour and not options.selection.is_narrowed
+        self._results = Results(designs, self._folder.path, is_tour)
+        self._finished: dict[int, CaseResult] = {}
         self._supervisor = Supervisor()
+        self._pool = ThreadPoolExecutor(options.jobs)
 
     def _note(self, text: str) -> None:
         with self._lock:
@@ -117,94 +93,150 @@ class _Run:
 
     def execute(self, plan: list[_Planned]) -> Results:
         self._progress.planned(len(plan))
-        pool = ThreadPoolExecutor(self._options.jobs)
         try:
-            self._run_all(pool, plan, self._options.waves, again=False)
+            self._run_all(plan)
+            self._gather()
             if self._options.waves_on_failure and not self._options.waves:
-                failures = [
-                    planned
-                    for planned, result in self._finished.values()
-                    if result.outcome.status in ("failed", "error") and not result.outcome.hung
-                ]
-                if failures:
-                    self._note(f"Recording waves of the {len(failures)} cases that did not pass")
-                self._run_all(pool, failures, waves=True, again=True)
+                self._record_waves()
+            if self._options.shrink:
+                for finding in findings(self._results)[:SHOWN_IN_FULL]:
+                    if finding.violation.fails and finding.fault != "binding":
+                        self._shrink(finding.result)
         except KeyboardInterrupt:
-            self._results.errors.append(
-                f"Interrupted after {len(self._finished)} of {len(plan)} cases."
-            )
+            if len(self._finished) < len(plan):
+                self._results.errors.append(
+                    f"Interrupted after {len(self._finished)} of {len(plan)} cases."
+                )
         finally:
             self._supervisor.stopping.set()
-            pool.shutdown(cancel_futures=True)
-        self._results.cases = [self._finished[index][1] for index in sorted(self._finished)]
+            self._pool.shutdown(cancel_futures=True)
+        self._gather()
         self._folder.write_reports(self._results)
         return self._results
 
-    def _run_all(
-        self, pool: ThreadPoolExecutor, plan: list[_Planned], waves: bool, again: bool
-    ) -> None:
+    def _gather(self) -> None:
+        self._results.cases = [self._finished[index] for index in sorted(self._finished)]
+
+    def _built(self, design: Design, *, waves: bool) -> Simulator | None:
+        toolchain = self._toolchains[design.description.simulator]
+        try:
+            return build(design, toolchain, waves=waves, jobs=self._options.jobs, tell=self._note)
+        except BuildError as error:
+            self._results.errors.append(str(error))
+            return None
+
+    def _run_all(self, plan: list[_Planned]) -> None:
         """One design's cases run while the next design builds."""
         futures: list[Future[None]] = []
         for design in self._results.designs:
-            if own := [planned for planned in plan if planned.design is design]:
-                try:
-                    simulator = build(
-                        design,
-                        self._toolchain,
-                        waves=waves,
-                        jobs=self._options.jobs,
-                        tell=self._note,
-                    )
-                except BuildError as error:
-                    self._results.errors.append(str(error))
-                    continue
-                task = self._record_waves if again else self._run_case
-                futures += [pool.submit(task, simulator, planned) for planned in own]
+            own = [planned for planned in plan if planned.design is design]
+            if own and (simulator := self._built(design, waves=self._options.waves)):
+                futures += [self._pool.submit(self._run_case, simulator, each) for each in own]
         for future in futures:
             future.result()
 
-    def _place(self, planned: _Planned) -> tuple[Job, Path]:
-        _, design, case, seed = planned
-        number = next(n for n, each in enumerate(self._results.designs, 1) if each is design)
+    def _folder_of(self, design: Design, case: Case, seed: int) -> Path:
+        number = self._results.designs.index(design) + 1
         label = re.sub(r"[^\w-]+", "-", Path(design.name).name)
-        folder = self._folder.cases / f"{number}-{label}" / f"{case.name}-{seed}"
-        return job_for(design, case.module, case.name, seed), folder
+        return self._folder.cases / f"{number}-{label}" / f"{case.name}-{seed}"
+
+    def _simulate(
+        self, simulator: Simulator, design: Design, case: Case, seed: int, folder: Path
+    ) -> Outcome:
+        place_data_files(design, folder)
+        return self._supervisor.run(simulator, job_for(design, case, seed), folder)
 
     def _run_case(self, simulator: Simulator, planned: _Planned) -> None:
-        (job, folder), waves, started = self._place(planned), self._options.waves, time.monotonic()
-        outcome = self._supervisor.run(simulator, job, folder, waves=waves)
+        _, design, case, seed = planned
+        folder, started = self._folder_of(design, case, seed), time.monotonic()
+        outcome = self._simulate(simulator, design, case, seed, folder)
         if self._supervisor.stopping.is_set():
             return
-        _, design, case, seed = planned
-        rerun = [
-            "ualink",
-            "conform",
-            *design.arguments,
-            "-k",
-            case.name,
-            "--seed",
-            str(seed),
-            "--waves",
-        ]
-        result = CaseResult(
-            design, case, seed, outcome, time.monotonic() - started, shlex.join(rerun)
-        )
-        if waves or outcome.status in ("failed", "error"):
+        rerun = _command(design, "-k", case.name, "--seed", str(seed), "--waves")
+        result = CaseResult(design, case, seed, outcome, time.monotonic() - started, rerun)
+        if self._options.waves or outcome.status in ("failed", "error"):
             result.log = folder / LOG_FILE
             result.waves = folder / WAVES_FILE if (folder / WAVES_FILE).exists() else None
         else:
             shutil.rmtree(folder)
         with self._lock:
-            self._finished[planned.position] = planned, result
+            self._finished[planned.position] = result
             self._folder.append(result)
             self._progress.finished(result)
 
-    def _record_waves(self, simulator: Simulator, planned: _Planned) -> None:
-        job, folder = self._place(planned)
-        result = self._finished[planned.position][1]
-        again = self._supervisor.run(simulator, job, folder / "rerun", waves=True)
+    def _record_waves(self) -> None:
+        wanted = [
+            r
+            for r in self._results.cases
+            if r.outcome.status in ("failed", "error") and not r.outcome.hung
+        ]
+        if wanted:
+            self._note(f"Recording waves of the cases that did not pass ({len(wanted)})")
+        futures: list[Future[None]] = []
+        for design in dict.fromkeys(result.design for result in wanted):
+            if simulator := self._built(design, waves=True):
+                futures += [
+                    self._pool.submit(self._run_again, simulator, r)
+                    for r in wanted
+                    if r.design is design
+                ]
+        for future in futures:
+            future.result()
+
+    def _run_again(self, simulator: Simulator, result: CaseResult) -> None:
+        folder = self._folder_of(result.design, result.case, result.seed)
+        again = self._simulate(simulator, result.design, result.case, result.seed, folder / "rerun")
         if (folder / "rerun" / WAVES_FILE).exists():
             result.waves = (folder / "rerun" / WAVES_FILE).replace(folder / WAVES_FILE)
         shutil.rmtree(folder / "rerun")
         if again.violations != result.outcome.violations and not self._supervisor.stopping.is_set():
-            self._note(f"{planned.case.name} went differently when run again for its waves")
+            self._note(f"{result.case.name} went differently when run again for its waves")
+
+    def _shrink(self, result: CaseResult) -> None:
+        design, symptom, steps = result.design, result.outcome.symptom, result.outcome.steps
+        if not symptom or transactions_in(steps) < 3 or result.case.name.startswith(f"{_SHRUNK}."):
+            return
+        simulator = self._built(design, waves=self._options.waves)
+        if simulator is None:
+            return
+        folder, function = self._folder_of(design, result.case, result.seed), result.case.function
+        self._note(f"Shrinking the {transactions_in(steps)} transactions of {result.case.name}")
+
+        def saved(script: Script, where: Path) -> Path:
+            where.mkdir(exist_ok=True)
+            source = case_source(script, function, design.description.role, symptom.rule)
+            (where / f"{_SHRUNK}.py").write_text(source, encoding="utf-8")
+            return where / f"{_SHRUNK}.py"
+
+        def still_fails(number: int, script: Script) -> bool:
+            file = saved(script, folder / f"trial-{number}").absolute()
+            case = replace(result.case, name=f"{_SHRUNK}.{function}", module=str(file), rules=())
+            description = replace(design.description, cases=(*design.description.cases, file))
+            again = self._simulate(
+                simulator, replace(design, description=description), case, result.seed, file.parent
+            ).symptom
+            shutil.rmtree(file.parent)
+            return again is not None and again.rule == symptom.rule
+
+        def first_failing(scripts: Sequence[Script]) -> int | None:
+            for start in range(0, len(scripts), jobs := self._options.jobs):
+                verdicts = list(
+                    self._pool.map(still_fails, range(jobs), scripts[start : start + jobs])
+                )
+                if True in verdicts:
+                    return start + verdicts.index(True)
+            return None
+
+        if script := Shrinker(first_failing).shrink(steps):
+            file = saved(script, folder)
+            words = "--cases", str(file), "-k", f"{_SHRUNK}.{function}", "--seed", str(result.seed)
+            remarks = [step.remark for step in script if step.remark]
+            result.shrunk = Shrunk(file, transactions_in(steps), remarks, _command(design, *words))
+        else:
+            self._note(
+                f"{result.case.name} needs more than its transactions to fail, so it is left whole"
+            )
+
+
+def _command(design: Design, *words: str) -> str:
+    return shlex.join(["ualink", "conform", *design.arguments, *words])

@@ -5,53 +5,27 @@ So a hang or a crash costs one case, and a case run alone sees exactly what it s
 
 import os
 import pickle
+import re
 import signal
 import subprocess
-import sys
 import threading
 import time
 from contextlib import suppress
-from functools import cache
 from pathlib import Path
 
-import find_libpython
-from cocotb_tools import config as cocotb_config
-
-from ualink.conformance.build import Simulator
 from ualink.conformance.simulation.job import HEARTBEAT_FILE, JOB_FILE, OUTCOME_FILE, Job, Outcome
-from ualink.conformance.simulation.ports import TOP
-from ualink.conformance.toolchain import ToolchainError
+from ualink.conformance.simulators.recipe import LOG_FILE, Simulator
+from ualink.conformance.toolchain import simulator_environment
 
-LOG_FILE, WAVES_FILE = "simulator.log", "waves.fst"
 MAX_LOG_BYTES = 64 << 20
 
 _START_UP_SECONDS = 20
 _POLL_SECONDS = 0.25
-
-
-@cache
-def simulator_environment() -> dict[str, str]:
-    libpython = os.environ.get("LIBPYTHON_LOC") or find_libpython.find_libpython()
-    if not libpython:
-        raise ToolchainError(
-            f"cocotb needs a shared libpython, and {sys.executable} has none. Install your "
-            "system's libpython package, or set LIBPYTHON_LOC to the library."
-        )
-    inherited = {k: v for k, v in os.environ.items() if not k.startswith(("COCOTB_", "GPI_"))}
-    libraries = [str(cocotb_config.libs_dir), os.environ.get("LD_LIBRARY_PATH", "")]
-    return inherited | {
-        "GPI_USERS": f"{libpython};{cocotb_config.pygpi_entry_point()}",
-        "PYGPI_PYTHON_BIN": sys.executable,
-        "PYTHONPATH": os.pathsep.join(str(Path(entry).absolute()) for entry in sys.path),
-        "PYTHONHASHSEED": "0",
-        "LD_LIBRARY_PATH": os.pathsep.join(filter(None, libraries)),
-        "COCOTB_TOPLEVEL": TOP,
-        "TOPLEVEL_LANG": "verilog",
-        "COCOTB_TEST_MODULES": "ualink.conformance.simulation.entry",
-        "COCOTB_TRUST_INERTIAL_WRITES": "1",
-        "COCOTB_REWRITE_ASSERTION_FILES": "",
-        "COCOTB_ANSI_OUTPUT": "0",
-    }
+# How Verilator, Icarus, Questa, Xcelium and VCS print $error, $fatal and failed assertions.
+_COMPLAINT = re.compile(
+    r"%(Error|Fatal)|^(ERROR|FATAL): |^# \*\* (Error|Fatal)|\*[EF],|^(Error|Fatal): \""
+)
+_FINISH = re.compile(r"\$(finish|stop)")
 
 
 class Supervisor:
@@ -61,20 +35,22 @@ class Supervisor:
         self.stopping = threading.Event()
         """Set it to end every simulator."""
 
-    def run(self, simulator: Simulator, job: Job, folder: Path, *, waves: bool) -> Outcome:
+    def run(self, simulator: Simulator, job: Job, folder: Path) -> Outcome:
         folder.mkdir(parents=True, exist_ok=True)
         (folder / JOB_FILE).write_bytes(pickle.dumps(job))
         for leftover in (OUTCOME_FILE, HEARTBEAT_FILE):
             (folder / leftover).unlink(missing_ok=True)
-        # Whatever the design does not reset starts random, as in silicon.
-        command = [str(simulator.executable), *simulator.plusargs, "+verilator+rand+reset+2"]
-        command += [f"+verilator+seed+{job.seed % 0x7FFF_FFFE + 1}"]
-        command += ["--trace", "--trace-file", WAVES_FILE] * waves
+        seed = str(job.seed % 0x7FFF_FFFE + 1)
+        command = [
+            *[word.replace("{seed}", seed) for word in simulator.command],
+            *simulator.plusargs,
+        ]
+        environment = {**simulator_environment(), **simulator.environment}
         with (folder / LOG_FILE).open("wb") as log:
             process = subprocess.Popen(
                 command,
                 cwd=folder,
-                env=simulator_environment() | {"COCOTB_RANDOM_SEED": str(job.seed)},
+                env=environment | {"COCOTB_RANDOM_SEED": str(job.seed)},
                 stdin=subprocess.DEVNULL,
                 stdout=log,
                 stderr=log,
@@ -116,16 +92,22 @@ class Supervisor:
 
 def _outcome_of(folder: Path, status: int) -> Outcome:
     lines = (folder / LOG_FILE).read_text(encoding="utf-8", errors="replace").splitlines()
-    complaint = next((line for line in lines if "%Error" in line or "%Fatal" in line), None)
-    finish = next((line for line in lines if "$finish" in line), None)
+    complaint = next((line for line in lines if _COMPLAINT.search(line)), None)
+    finish = next((line for line in lines if _FINISH.search(line)), None)
     if (folder / OUTCOME_FILE).exists():
         outcome: Outcome = pickle.loads((folder / OUTCOME_FILE).read_bytes())
         if outcome.status == "failed" or not (status or complaint):
             return outcome
     if complaint:
-        return Outcome("error", f"The design stopped the simulation: {complaint.strip()[:300]}")
+        return Outcome(
+            "error", f"The design stopped the simulation: {complaint.strip()[:300]}", fault="design"
+        )
     if finish:
-        return Outcome("error", f"The design ended the simulation early: {finish.strip()[:300]}")
+        return Outcome(
+            "error",
+            f"The design ended the simulation early: {finish.strip()[:300]}",
+            fault="design",
+        )
     if status < 0:
         return Outcome("error", f"The simulator crashed: {signal.strsignal(-status)}.")
     cause = next((line for line in reversed(lines) if "Error" in line), "").strip()[:300]

@@ -1,66 +1,66 @@
 """Generates the flat wrapper through which every design meets the suite.
 
 Each side of each interface is one vector, since a VPI call costs about the same at any width.
+Names from the design are written as escaped identifiers, so whatever they hold is a name.
 """
 
 from collections import defaultdict
+from collections.abc import Iterator
 
 from ualink.binding import Description
-from ualink.binding.elaboration import Slice, TopModule, literal
+from ualink.binding.elaboration import TopModule, overrides
+from ualink.binding.ports import Port, Terminal
+from ualink.binding.references import Piece
 from ualink.binding.wiring import Wiring
 from ualink.conformance.simulation.ports import CLOCK, RESET, TOP, pins_port, sideband_port
 from ualink.protocol.upli import PINS, Side
 
-
-def sideband_in_order(wiring: Wiring) -> list[Slice]:
-    """Inputs first. A sideband port's place in this list gives its name in the wrapper."""
-    return sorted(wiring.sideband, key=lambda port: not port.is_input)
+_Drivers = dict[Terminal, list[tuple[Piece, str]]]
 
 
 def wrapper_source(design: Description, top: TopModule, wiring: Wiring) -> str:
-    ports = [f"input logic {CLOCK}", f"input logic {RESET}"]
-    nets = {name: f"port_{index}" for index, name in enumerate(top.ports)}
-    body = [f"logic [{top.ports[name].bits - 1}:0] {net};" for name, net in nets.items()]
-    drivers: dict[str, list[tuple[Slice, str]]] = defaultdict(list)
-    drivers[wiring.clock.port].append((wiring.clock, CLOCK))
-    drivers[wiring.reset.port].append((wiring.reset, "!" * (design.reset_active == "high") + RESET))
-
-    def read(piece: Slice) -> str:
-        return f"{nets[piece.port]}[{piece.lsb} +: {piece.bits}]"
-
+    ports = [f"input wire {CLOCK}", f"input wire {RESET}"]
+    body = [line for port in top.ports for line in _declarations(design, port)]
+    drivers: _Drivers = defaultdict(list)
+    for piece in wiring.clocks:
+        _drive(drivers, piece, CLOCK)
+    for piece in wiring.resets:
+        _drive(drivers, piece, f"(~{RESET})" if design.reset_active == "high" else RESET)
     for interface in design.interfaces:
         bound = wiring.signals[interface.name]
         for side in Side:
             name, fields = pins_port(interface.name, side), PINS[side].fields
             direction = "output" if side is interface.side else "input"
-            ports.append(f"{direction} logic [{PINS[side].bits - 1}:0] {name}")
-            if side is interface.side:
-                parts = [read(bound[signal]) for signal in reversed(fields)]
-                body.append(f"assign {name} = {_concatenation(parts)};")
-                continue
+            ports.append(f"{direction} wire [{PINS[side].bits - 1}:0] {name}")
+            parts = []
             for signal, field in fields.items():
-                source = f"{name}[{field.lsb} +: {field.bits}]"
-                drivers[bound[signal].port].append((bound[signal], source))
-    for index, port in enumerate(sideband_in_order(wiring)):
-        name = sideband_port(index)
-        ports.append(f"{'input' if port.is_input else 'output'} logic [{port.bits - 1}:0] {name}")
-        if port.is_input:
-            drivers[port.port].append((port, name))
+                at = field.lsb
+                for piece in bound.get(signal, ()):
+                    if side is interface.side:
+                        parts.append(_read(piece))
+                    else:
+                        _drive(drivers, piece, f"{name}[{at} +: {piece.bits}]")
+                    at += piece.bits
+                if lacking := field.lsb + field.bits - at:
+                    parts.append(f"{lacking}'d0")
+            if side is interface.side:
+                body.append(f"assign {name} = {_concatenation(parts)};")
+    spare = {terminal: sideband_port(index) for index, terminal in enumerate(wiring.sideband)}
+    for terminal, name in spare.items():
+        if terminal in wiring.driven:
+            ports.append(f"input wire [{terminal.bits - 1}:0] {name}")
+            drivers.setdefault(terminal, [])
         else:
-            body.append(f"assign {name} = {read(port)};")
-    for name, pieces in drivers.items():
-        body.append(f"assign {nets[name]} = {_driven(top.ports[name].bits, pieces)};")
-
-    parameters = ", ".join(
-        f".{name}({literal(value)})" for name, value in design.parameters.items()
-    )
-    # An escaped identifier names the same port as the plain one, and whatever it holds is a name.
-    connections = ",\n    ".join(f".\\{name} ({net})" for name, net in nets.items())
-    body.append(f"{design.top} #({parameters}) dut (\n    {connections}\n  );")
+            ports.append(f"output wire [{terminal.bits - 1}:0] {name}")
+            body.append(f"assign {name} = {terminal.net};")
+    for terminal, pieces in drivers.items():
+        body.append(f"assign {terminal.net} = {_driven(terminal, pieces, spare.get(terminal))};")
+    connections = [f".\\{port.name} ({'' if port.unusable else port.net})" for port in top.ports]
+    instance = ",\n    ".join(connections)
+    body.append(f"{design.top}{overrides(design.parameters)} dut (\n    {instance}\n  );")
+    header = ",\n  ".join(ports)
     return (
-        f"module {TOP} (\n  "
-        + ",\n  ".join(ports)
-        + "\n);\n  "
+        f"`timescale 1ps/1ps\nmodule {TOP} (\n  {header}\n);\n  "
         + "\n  ".join(body)
         + "\nendmodule\n"
     )
@@ -74,15 +74,43 @@ def control_file() -> str:
     return "\n".join(["`verilator_config", *lines, ""])
 
 
-def _driven(bits: int, pieces: list[tuple[Slice, str]]) -> str:
-    """A whole input port, with 0 wherever nothing is bound."""
+def _declarations(design: Description, port: Port) -> Iterator[str]:
+    if port.interface:
+        yield from (f"wire [{pin.bits - 1}:0] {pin.net};" for pin in port.pins.values())
+        settings = overrides(design.interface_parameters.get(port.name, {}))
+        pins = ", ".join(f".\\{name} ({pin.net})" for name, pin in port.pins.items())
+        yield f"\\{port.interface} {settings} {port.net} {port.dimensions} ({pins});"
+    elif not port.unusable:
+        yield f"wire [{port.bits - 1}:0] {port.net} {port.dimensions};"
+
+
+def _drive(drivers: _Drivers, piece: Piece, source: str) -> None:
+    if piece.terminal:
+        drivers[piece.terminal].append((piece, "~" * piece.inverted + source))
+
+
+def _read(piece: Piece) -> str:
+    terminal = piece.terminal
+    if terminal is None:
+        return f"{piece.bits}'h{piece.value:x}"
+    if piece.bits == terminal.bits:
+        return "~" * piece.inverted + terminal.net
+    if terminal.net.isidentifier():
+        return f"{'~' * piece.inverted}{terminal.net}[{piece.lsb} +: {piece.bits}]"
+    # An interface's member has its owner's type, in which an index need not count bits from 0.
+    return f"{'~' * piece.inverted}{piece.bits}'({{{terminal.net}}} >> {piece.lsb})"
+
+
+def _driven(terminal: Terminal, pieces: list[tuple[Piece, str]], sideband: str | None) -> str:
+    """A whole input, whose unbound bits are the sideband's."""
     parts, done = [], 0
-    for piece, source in sorted(pieces, key=lambda entry: entry[0].lsb):
-        parts += [f"{piece.lsb - done}'d0"] * (piece.lsb > done) + [source]
+    end = Piece(terminal, terminal.bits, 0), ""
+    for piece, source in [*sorted(pieces, key=lambda entry: entry[0].lsb), end]:
+        parts += [f"{sideband}[{done} +: {piece.lsb - done}]"] * (piece.lsb > done) + [source]
         done = piece.lsb + piece.bits
-    parts += [f"{bits - done}'d0"] * (bits > done)
-    return _concatenation(parts[::-1])
+    return _concatenation(parts[:-1])
 
 
-def _concatenation(parts: list[str]) -> str:
+def _concatenation(lowest_first: list[str]) -> str:
+    parts = lowest_first[::-1]
     return "{\n    " + ",\n    ".join(parts) + "\n  }" if len(parts) > 1 else parts[0]

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from collections.abc import Iterable
 from itertools import count
 from pathlib import Path
 
@@ -21,7 +22,7 @@ JOURNAL, JSON_REPORT, JUNIT_REPORT, HTML_REPORT = (
 class ResultsFolder:
     """By default a new one for each run. A named one loses its earlier run, and nothing else."""
 
-    def __init__(self, named: Path | None) -> None:
+    def __init__(self, named: Path | None, inputs: Iterable[Path] = ()) -> None:
         self.path = named or _new_folder()
         self.cases = self.path / "cases"
         self.path.mkdir(parents=True, exist_ok=True)
@@ -31,6 +32,9 @@ class ResultsFolder:
             raise UalinkError(
                 f"{self.path} holds {', '.join(taken)}, not from a ualink run. Name another --out."
             )
+        for file in inputs:
+            if file.is_relative_to(self.cases.resolve()):
+                raise UalinkError(f"This run would delete {file}. Name another --out.")
         for report in reports:
             report.unlink(missing_ok=True)
         shutil.rmtree(self.cases, ignore_errors=True)

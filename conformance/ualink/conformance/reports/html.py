@@ -7,6 +7,7 @@ from jinja2 import Environment, StrictUndefined
 
 from ualink.conformance.reports import text
 from ualink.conformance.results import Results
+from ualink.conformance.triage import findings
 from ualink.protocol.rules import rule
 
 
@@ -21,6 +22,8 @@ def render(results: Results) -> str:
     template = Path(__file__).with_name("report.html.jinja").read_text(encoding="utf-8")
     return environment.from_string(template).render(
         results=results,
+        findings=findings(results),
+        text=text,
         headline=text.headline(results),
         columns=text.COLUMNS,
         chapters=text.by_chapter(rules),

@@ -47,6 +47,9 @@ def _test_case(result: CaseResult) -> ET.Element:
         ET.SubElement(test, "error", message=outcome.reason).text = error_block(result)
     elif outcome.status == "skipped":
         ET.SubElement(test, "skipped", message=outcome.reason)
+    elif outcome.status == "waived":
+        reasons = [f"{waiver.rule} is waived: {waiver.reason}" for waiver, _ in outcome.waived]
+        ET.SubElement(test, "system-out").text = "\n".join([*reasons, details]).strip()
     elif details:
         ET.SubElement(test, "system-out").text = details
     return test

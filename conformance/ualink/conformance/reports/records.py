@@ -3,6 +3,7 @@
 from typing import Any
 
 from ualink.conformance.results import CaseResult, Results
+from ualink.conformance.triage import Finding, findings
 from ualink.protocol.findings import Violation
 from ualink.protocol.rules import rule
 
@@ -14,16 +15,40 @@ def run_record(results: Results) -> dict[str, Any]:
     return {
         **error_record(*results.errors),
         "verdict": results.verdict,
-        "violations": [violation_record(*entry) for entry in results.violations],
+        "violations": [record for finding in findings(results) for record in _group(finding)],
+        "waivers": [
+            {
+                "rule": each.waiver.rule,
+                "reason": each.waiver.reason,
+                "place": each.waiver.place,
+                "design": each.design.name,
+                "state": each.state,
+                "violations": [violation_record(*use) for use in each.uses],
+            }
+            for each in results.waiver_results()
+        ],
         "rules": {rule_id: result.state for rule_id, result in rules.items()},
         "reasons": {rule_id: result.reason for rule_id, result in rules.items() if result.reason},
         "cases": [case_record(result) for result in results.cases],
     }
 
 
+def _group(finding: Finding) -> list[dict[str, Any]]:
+    blame = {"fault": finding.fault, "fault_reason": finding.why}
+    first = violation_record(finding.result, finding.violation) | blame | {"follows": None}
+    follows = blame | {"follows": finding.violation.rule}
+    return [first, *[violation_record(*entry) | follows for entry in finding.followers]]
+
+
 def error_record(*errors: str) -> dict[str, Any]:
     """The record of a run that could not start."""
-    empty: dict[str, Any] = {"violations": [], "rules": {}, "reasons": {}, "cases": []}
+    empty: dict[str, Any] = {
+        "violations": [],
+        "waivers": [],
+        "rules": {},
+        "reasons": {},
+        "cases": [],
+    }
     return {"format": FORMAT, "verdict": "error", "errors": list(errors), **empty}
 
 
@@ -40,6 +65,8 @@ def case_record(result: CaseResult) -> dict[str, Any]:
         "rerun": result.rerun,
         "log": result.log and str(result.log),
         "waves": result.waves and str(result.waves),
+        "fault": result.outcome.fault if result.outcome.status == "error" else None,
+        "shrunk": result.shrunk and result.shrunk._asdict() | {"file": str(result.shrunk.file)},
     }
 
 

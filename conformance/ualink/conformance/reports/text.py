@@ -4,11 +4,16 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 
 from ualink.conformance.results import CaseResult, Results, RuleResult
+from ualink.conformance.triage import SHOWN_IN_FULL, Finding, findings
 from ualink.protocol.findings import Violation
 from ualink.protocol.rules import rule
 
-COLUMNS = ("passed", "failed", "warned", "not-exercised", "not-applicable", "unchecked")
-_SHOWN_IN_FULL = 3
+COLUMNS = ("passed", "failed", "warned", "waived", "not-exercised", "not-applicable", "unchecked")
+FAULTS = {
+    "design": "the design",
+    "binding": "the binding",
+    "stimulus": "the stimulus, and not the design",
+}
 
 
 def shown_state(rule_id: str, result: RuleResult) -> str:
@@ -33,7 +38,9 @@ def _trail(result: CaseResult) -> list[tuple[str, object]]:
     return [("case", case), ("waves", result.waves), ("rerun", result.rerun)]
 
 
-def violation_block(result: CaseResult, violation: Violation) -> str:
+def violation_block(
+    result: CaseResult, violation: Violation, finding: Finding | None = None
+) -> str:
     broken = rule(violation.rule)
     heading = (
         f"{'FAIL' if violation.fails else 'WARN'} {broken.id}  {broken.text}  ({broken.section})"
@@ -41,44 +48,92 @@ def violation_block(result: CaseResult, violation: Violation) -> str:
     rows: list[tuple[str, object]] = [("at", violation.where), ("expected", violation.expected)]
     rows.append(("actual", violation.actual))
     rows += [("history" * (n == 0), line) for n, line in enumerate(violation.history)]
+    rows += finding_rows(finding) if finding else []
     return _block(heading, rows + _trail(result))
 
 
+def finding_rows(finding: Finding) -> list[tuple[str, object]]:
+    rows: list[tuple[str, object]] = [("fault", finding.blame)]
+    rows += [("knock-on" * (n == 0), rule_id) for n, rule_id in enumerate(finding.knock_ons)]
+    if others := finding.other_cases:
+        rows.append(("also in", f"{others} more case{'s' * (others > 1)}"))
+    if shrunk := finding.violation.fails and finding.result.shrunk:
+        count = len(shrunk.transactions)
+        rows.append(("shrunk", f"from {shrunk.transactions_before} transactions to {count}"))
+        rows += [("", line) for line in shrunk.transactions[:8]]
+        rows.append(("replay", shrunk.replay))
+    return rows
+
+
+def fault_of_error(result: CaseResult) -> str:
+    doubt = result.outcome.binding_doubt
+    return FAULTS.get(result.outcome.fault, doubt and f"probably the binding: {doubt}")
+
+
 def error_block(result: CaseResult) -> str:
-    return _block(f"ERROR {result.outcome.reason}", [("log", result.log), *_trail(result)])
+    return _block(
+        f"ERROR {result.outcome.reason}",
+        [("fault", fault_of_error(result)), ("log", result.log), *_trail(result)],
+    )
 
 
 def headline(results: Results) -> str:
-    counts = [(results.count(status), status) for status in ("passed", "failed", "skipped")]
+    counts = [
+        (results.count(status), status) for status in ("passed", "failed", "waived", "skipped")
+    ]
     counts.append((results.count("error"), "without a verdict"))
     tally = ", ".join(f"{count} {status}" for count, status in counts if count) or "none ran"
     designs = ", ".join(design.name for design in results.designs)
-    return f"{results.verdict.upper()}: {len(results.cases)} cases on {designs}: {tally}"
+    cases = f"{len(results.cases)} case{'s' * (len(results.cases) != 1)}"
+    return f"{results.verdict.upper()}: {cases} on {designs}: {tally}"
 
 
-def _findings(results: Results) -> Iterator[str]:
-    """The first violation of the first few rules in full, and a line for each other rule."""
-    by_rule: dict[str, list[tuple[CaseResult, Violation]]] = defaultdict(list)
-    for entry in sorted(results.violations, key=lambda entry: not entry[1].fails):
-        by_rule[entry[1].rule].append(entry)
-    groups = list(by_rule.values())
-    for group in groups[:_SHOWN_IN_FULL]:
-        others = f"\n  {'also in':<9} {len(group) - 1} more cases" * (len(group) > 1)
-        yield violation_block(*group[0]) + others
-    if rest := [group[0] for group in groups[_SHOWN_IN_FULL:]]:
+def problems(results: Results) -> Iterator[str]:
+    """The first few findings in full, and a line for each of the rest. Then the errors likewise."""
+    found = findings(results)
+    yield from (
+        violation_block(each.result, each.violation, each) for each in found[:SHOWN_IN_FULL]
+    )
+    if rest := found[SHOWN_IN_FULL:]:
         yield "\n".join(
-            f"{'FAIL' if v.fails else 'WARN'} {v.rule}  in {result.case.name}" for result, v in rest
+            f"{'FAIL' if each.violation.fails else 'WARN'} {each.violation.rule}  in "
+            f"{each.result.case.name}" + f" and {each.other_cases} more" * bool(each.other_cases)
+            for each in rest
         )
-    errors = [result for result in results.cases if result.outcome.status == "error"]
-    yield from map(error_block, errors[:_SHOWN_IN_FULL])
-    if rest_of_errors := errors[_SHOWN_IN_FULL:]:
-        yield "\n".join(f"ERROR in {r.case.name}: {r.outcome.reason}" for r in rest_of_errors)
+    errors: dict[str, list[CaseResult]] = defaultdict(list)
+    for result in results.cases:
+        if result.outcome.status == "error":
+            errors[result.outcome.reason].append(result)
+    groups = list(errors.values())
+    for first, *others in groups[:SHOWN_IN_FULL]:
+        yield error_block(first) + f"\n  {'also in':<9} {len(others)} more" * bool(others)
+    if more := groups[SHOWN_IN_FULL:]:
+        yield "\n".join(f"ERROR in {r.case.name}: {r.outcome.reason}" for r, *_ in more)
     yield from (f"ERROR {error}" for error in results.errors)
+
+
+def _skips(results: Results) -> Iterator[str]:
+    by_reason: dict[str, dict[str, None]] = defaultdict(dict)
+    for result in results.cases:
+        if result.outcome.status == "skipped":
+            by_reason[result.outcome.reason][result.case.name] = None
+    if by_reason:
+        yield "\n".join(f"SKIP {', '.join(names)}: {why}" for why, names in by_reason.items())
+
+
+def _waivers(results: Results) -> Iterator[str]:
+    labels = {"used": "WAIVED", "stale": "STALE WAIVER", "untried": "UNTRIED WAIVER"}
+    for _, waiver, state, detail, _ in results.waiver_results():
+        rows: list[tuple[str, object]] = [("reason", waiver.reason), (state, detail)]
+        yield _block(f"{labels[state]} {waiver.rule}  ({waiver.place})", rows)
 
 
 def _table(rules: Mapping[str, RuleResult]) -> str:
     chapters = by_chapter(rules)
-    rows = [(f"{number:>2} {title}", counts) for (number, title), counts in chapters.items()]
+    rows = [
+        (f"{number if number <= 10 else '':>2} {title}", counts)
+        for (number, title), counts in chapters.items()
+    ]
     rows.append(("   All rules", sum(chapters.values(), Counter())))
     lines = ["Rules by chapter".ljust(24) + "".join(f"  {column}" for column in COLUMNS)]
     for label, counts in rows:
@@ -95,8 +150,13 @@ def render(results: Results, *, every_rule: bool) -> str:
             id_: r for id_, r in rules.items() if r.state not in ("unchecked", "not-applicable")
         }
         parts.append("\n".join(f"{shown_state(id_, r):<14}{id_}" for id_, r in judged.items()))
-    parts += [*_findings(results), _table(rules)]
+    parts += [*_skips(results), *_waivers(results), *problems(results), _table(rules)]
     closing = [headline(results)]
+    closing += [
+        f"{d.name} lacks {len(d.wiring.absent)} signals, and rules that need them do not apply."
+        for d in results.designs
+        if d.wiring.absent
+    ]
     if results.is_tour:
         closing.append(
             "This was the tour. Name a design for its full suite: ualink conform completer"

@@ -1,6 +1,5 @@
 """The cocotb test module: one pyuvm test, which runs the one case that the supervisor named."""
 
-import importlib
 import pickle
 from pathlib import Path
 
@@ -26,10 +25,12 @@ class ConformanceTest(pyuvm.uvm_test):
         self.job: Job = pickle.loads(Path(JOB_FILE).read_bytes())
         self.bench = _BENCHES[self.job.design.role](cocotb.top, self.job, self)
 
+    def connect_phase(self) -> None:
+        self.bench.connect_phase()
+
     async def run_phase(self) -> None:
         self.raise_objection()
-        body = getattr(importlib.import_module(self.job.module), self.job.case)
-        outcome = await self.bench.run(body)
+        outcome = await self.bench.run()
         Path(OUTCOME_FILE).write_bytes(pickle.dumps(outcome))
         self.drop_objection()
 

@@ -1,15 +1,25 @@
 """The design owner's hooks, and the sideband pins that they work."""
 
-import runpy
-from collections.abc import Mapping
-from typing import Any
+import inspect
+from collections.abc import Callable, Mapping
+from typing import TYPE_CHECKING, Any
 
-from cocotb.handle import HierarchyObject
-
-from ualink.conformance.simulation.clocking import Clocking
-from ualink.conformance.simulation.job import Job
+from ualink.binding import Description, DescriptionError, Role
+from ualink.binding.errors import suggestion
+from ualink.conformance.simulation.job import Job, SidebandBits
 from ualink.conformance.simulation.ports import sideband_port
+from ualink.conformance.user_files import run_file
 from ualink.protocol import UalinkError
+
+if TYPE_CHECKING:
+    from ualink.conformance.simulation.clocking import Clocking
+
+_REQUIRED = {Role.ORIGINATOR: ("issue", "completion"), Role.SWITCH_CORE: ("set_route",)}
+_ASYNC_HOOKS = (
+    *("initialise", "initialize", "status", "recover", "issue", "completion", "set_watchdog"),
+    *("set_route", "set_strict", "inject_core_fault"),
+)
+_UNKNOWN_AS_0 = str.maketrans("XZUW-LH", "0000001")
 
 
 class HookError(UalinkError):
@@ -17,33 +27,51 @@ class HookError(UalinkError):
 
 
 class SidebandPins:
-    """The top-level ports that are not UPLI, clock or reset, by name, as unsigned integers."""
+    """The ports that are not UPLI, clock or reset, and their members, as unsigned integers."""
 
-    def __init__(self, dut: HierarchyObject, job: Job, clocking: Clocking) -> None:
+    def __init__(self, dut: Any, job: Job, clocking: "Clocking") -> None:
         self.parameters: Mapping[str, int] = job.parameters
-        self._clocking = clocking
-        self._inputs = job.sideband_inputs
-        names = (*job.sideband_inputs, *job.sideband_outputs)
-        self._handles: dict[str, Any] = {
-            name: dut[sideband_port(index)] for index, name in enumerate(names)
-        }
+        self._clocking, self._places, self._ties = clocking, job.sideband, job.ties
+        vectors = {place.vector for place in job.sideband.values()} | set(job.ties)
+        self._handles = {vector: dut[sideband_port(vector)] for vector in vectors}
+        self._driven: dict[int, int] = {}
 
     def __getitem__(self, port: str) -> int:
-        if port not in self._handles:
-            raise HookError(f"no sideband port {port!r}; there are: {', '.join(self._handles)}")
-        return int(str(self._handles[port].value), 2)
+        vector, lsb, bits, _ = self._place(port, "port", self._places)
+        return (
+            int(str(self._handles[vector].value).translate(_UNKNOWN_AS_0), 2) >> lsb
+            & (1 << bits) - 1
+        )
 
     def __setitem__(self, port: str, value: int) -> None:
-        if port not in self._inputs:
-            raise HookError(f"no sideband input {port!r}; there are: {', '.join(self._inputs)}")
-        self._handles[port].value = int(value)
+        place = self._places.get(port)
+        if place is None or not place.is_input:
+            place = self._place(
+                port, "input", {k: v for k, v in self._places.items() if v.is_input}
+            )
+        vector, lsb, bits, _ = place
+        if not -(1 << bits - 1) <= value < 1 << bits:
+            raise HookError(f"{port} has {bits} bits, too few for {value:#x}")
+        mask = (1 << bits) - 1 << lsb
+        self._driven[vector] = self._driven[vector] & ~mask | value << lsb & mask
+        self._handles[vector].value = self._driven[vector]
 
-    async def cycle(self) -> None:
-        await self._clocking.cycles(1)
+    @staticmethod
+    def _place(port: str, kind: str, places: Mapping[str, SidebandBits]) -> SidebandBits:
+        if port not in places:
+            hint = (
+                suggestion(port, places) or f"; there are: {', '.join(list(places)[:40]) or 'none'}"
+            )
+            raise HookError(f"no sideband {kind} {port!r}{hint}")
+        return places[port]
+
+    async def cycle(self, count: int = 1) -> None:
+        await self._clocking.cycles(count)
 
     def clear(self) -> None:
-        for port in self._inputs:
-            self[port] = 0
+        self._driven = dict(self._ties)
+        for vector, value in self._ties.items():
+            self._handles[vector].value = value
 
 
 class _NoHooks:
@@ -51,11 +79,29 @@ class _NoHooks:
         pass
 
 
-def load_hooks(job: Job) -> Any:
+def load_hooks(design: Description) -> Any:
     """The `Hooks` class of the description's hooks file."""
-    if job.design.hooks is None:
+    if design.hooks is None:
         return _NoHooks
-    names = runpy.run_path(str(job.design.hooks))
-    if "Hooks" not in names:
-        raise HookError(f"{job.design.hooks} defines no class Hooks")
-    return names["Hooks"]
+    hooks = run_file(design.hooks).get("Hooks")
+    if not inspect.isclass(hooks):
+        raise DescriptionError(f"{design.hooks}: it defines no class Hooks")
+    return hooks
+
+
+def check_hooks(design: Description, tell: Callable[[str], None]) -> None:
+    """Before any build. A hook that is misspelt would otherwise just never be called."""
+    hooks, required = load_hooks(design), _REQUIRED.get(design.role, ())
+    problems = [
+        f"role {design.role} needs the hook {name}" for name in required if not hasattr(hooks, name)
+    ]
+    if len(design.port_counts) > 1 and not hasattr(hooks, "configure"):
+        problems.append("with several bifurcations, the hook configure must select one")
+    for name, method in inspect.getmembers(hooks, inspect.isfunction):
+        if name in (*_ASYNC_HOOKS, "configure"):
+            if inspect.iscoroutinefunction(method) != (name in _ASYNC_HOOKS):
+                problems.append(f"the hook {name} must {'not ' * (name == 'configure')}be async")
+        elif not name.startswith("_") and (hint := suggestion(name, (*_ASYNC_HOOKS, "configure"))):
+            tell(f"{design.hooks}: the suite has no hook {name}{hint}")
+    if problems:
+        raise DescriptionError("\n".join(f"{design.hooks or 'hooks'}: {each}" for each in problems))

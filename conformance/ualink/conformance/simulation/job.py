@@ -1,25 +1,58 @@
 """What passes between the supervisor and a simulator, as files in the case's folder."""
 
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Any, Literal, NamedTuple
 
 from ualink.binding import Description
+from ualink.conformance.case import Case
+from ualink.conformance.waivers import Waiver
 from ualink.protocol.findings import Violation
+from ualink.protocol.upli import Side
 
 JOB_FILE, OUTCOME_FILE, HEARTBEAT_FILE = "job.pickle", "outcome.pickle", "heartbeat"
 
-CaseStatus = Literal["passed", "failed", "skipped", "error"]
+CaseStatus = Literal["passed", "failed", "waived", "skipped", "error"]
+Fault = Literal["design", "binding", "stimulus", "undecided"]
+
+
+class SidebandBits(NamedTuple):
+    """A port, or a member of one, within one of the wrapper's sideband vectors."""
+
+    vector: int
+    lsb: int
+    bits: int
+    is_input: bool
 
 
 @dataclass(frozen=True)
 class Job:
-    module: str
-    case: str
+    case: Case
     seed: int
     design: Description
     parameters: dict[str, int]
-    sideband_inputs: tuple[str, ...]
-    sideband_outputs: tuple[str, ...]
+    sideband: dict[str, SidebandBits]
+    ties: dict[int, int]
+    """The value of each sideband input vector after a reset."""
+    missing: dict[str, dict[Side, int]]
+    absent: dict[str, frozenset[str]]
+    """By interface, as `missing` is."""
+    inapplicable: dict[str, str]
+    waivers: tuple[Waiver, ...]
+
+    @property
+    def four_state(self) -> bool:
+        return self.design.simulator != "verilator"
+
+
+@dataclass(frozen=True)
+class Step:
+    """One call on a bench, as Python source."""
+
+    kind: Literal["reset", "send", "issue", "drain", "withhold", "other"]
+    text: str = ""
+    """A statement; or what is sent or issued; or a reset's arguments, but for its behaviour."""
+    remark: str = ""
+    behaviour: dict[str, Any] = field(default_factory=dict)
 
 
 @dataclass
@@ -31,6 +64,24 @@ class Outcome:
     exercised: set[str] = field(default_factory=set)
     inapplicable: dict[str, str] = field(default_factory=dict)
     """Rules that this design gives no occasion for, each with the reason."""
+    waived: list[tuple[Waiver, Violation]] = field(default_factory=list)
+    charged: str = ""
+    """The rule about a stress that was blamed for what broke under it."""
+    held: set[str] = field(default_factory=set)
+    """The rules that held in the cycle where they were first put to the test."""
+    fault: Fault = "undecided"
+    """Of an error."""
+    binding_doubt: str = ""
+    """What on the pins suggests that the design is not bound rightly."""
+    steps: list[Step] = field(default_factory=list)
     measurements: dict[str, float] = field(default_factory=dict)
     cycles: int = 0
     hung: bool = False
+
+    @property
+    def symptom(self) -> Violation | None:
+        """The first thing that was seen to go wrong."""
+        failures = [violation for violation in self.violations if violation.fails]
+        return next((each for each in failures if each.rule != self.charged), None) or next(
+            iter(failures), None
+        )

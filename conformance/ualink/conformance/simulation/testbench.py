@@ -1,8 +1,9 @@
 """What every bench does, whatever the layer: run one case, work reset and hooks, and judge."""
 
+import importlib
 import time
 import traceback
-from collections.abc import Awaitable, Callable, Coroutine, Iterable
+from collections.abc import Coroutine, Iterable
 from contextlib import AbstractContextManager
 from pathlib import Path
 from random import Random
@@ -16,23 +17,27 @@ from cocotb.triggers import Event
 from ualink.conformance.simulation import ports as wrapper
 from ualink.conformance.simulation.clocking import Clocking
 from ualink.conformance.simulation.hooks import HookError, SidebandPins, load_hooks
-from ualink.conformance.simulation.job import HEARTBEAT_FILE, Job, Outcome
+from ualink.conformance.simulation.job import HEARTBEAT_FILE, Fault, Job, Outcome
 from ualink.conformance.simulation.verdict import Verdict
+from ualink.conformance.user_files import Check, load_additions
 from ualink.protocol.findings import Judge
+from ualink.protocol.rules import rule as known_rule
 
 MAX_CYCLES = 5_000_000
-_CLOCK_PERIOD_PS = 1000
+_CLOCK_PERIOD_PS = 10_000  # Long enough for the #1 of older RTL, where delays count.
 
 
 class Testbench:
     def __init__(self, dut: Any, job: Job) -> None:
         self.design = job.design
         self.random = Random(job.seed)
-        self.verdict = Verdict()
+        self.verdict = Verdict(job.waivers)
         self._dut, self._job = dut, job
         self._in_reset = True
         self.clocking = Clocking(dut[wrapper.CLOCK], lambda: self._in_reset)
-        self._sideband = SidebandPins(dut, job, self.clocking)
+        self.pins = SidebandPins(dut, job, self.clocking)
+        """The ports that are not UPLI, clock or reset."""
+        self._checks: list[Check] = []
         self._judge = Judge(self.verdict.of_design, lambda: f"cycle {self.clocking.cycle}")
         self._hooks_class: Any = None
         self.hooks: Any = None
@@ -40,16 +45,24 @@ class Testbench:
         self._last_heartbeat = 0.0
         self._hook_due: tuple[str, int] | None = None
 
-    async def run(self, body: Callable[[Any], Awaitable[None]]) -> Outcome:
+    async def run(self) -> Outcome:
         async def whole_case() -> None:
-            self._hooks_class = load_hooks(self._job)
-            await body(self)
+            case, inapplicable = self._job.case, self._job.inapplicable
+            self._hooks_class = load_hooks(self.design)
+            additions = load_additions(self.design.cases, self.design.role)
+            self._checks = additions.checks
+            self.excuse(*inapplicable)
+            if case.rules:
+                applies = any(rule not in inapplicable for rule in case.rules)
+                await self.require(applies, inapplicable.get(case.rules[0], ""))
+            body = additions.bodies.get(case.name)
+            await (body or getattr(importlib.import_module(case.module), case.function))(self)
             await self._wind_down()
             self.verdict.review()
             self.verdict.end("passed")
 
         self._dut[wrapper.RESET].value = 0
-        self._sideband.clear()
+        self.pins.clear()
         self.clocking.watchers += [self.verdict.review, self._show_life]
         Clock(self._dut[wrapper.CLOCK], _CLOCK_PERIOD_PS, "ps", impl="gpi").start(start_high=False)
         tasks = [cocotb.start_soon(self._guarded(c)) for c in (self.clocking.run(), whole_case())]
@@ -57,6 +70,8 @@ class Testbench:
         for task in (*tasks, *self._tasks):
             task.cancel()
         self.verdict.outcome.cycles = self.clocking.cycle
+        if self.verdict.outcome.status in ("failed", "error"):
+            self._add_evidence(self.verdict.outcome)
         return self.verdict.outcome
 
     async def _guarded(self, coroutine: Coroutine[Any, Any, None]) -> None:
@@ -65,19 +80,35 @@ class Testbench:
         except Exception as error:
             traceback.print_exc()
             frames = traceback.extract_tb(error.__traceback__)
-            in_hooks = [frame for frame in frames if frame.filename == str(self.design.hooks)]
-            frame = (in_hooks or frames)[-1]
-            who = "The design's hooks" if in_hooks or isinstance(error, HookError) else "The suite"
+            suspects: list[tuple[str, Fault, list[Any]]] = [
+                ("The design's hooks", "binding", [self.design.hooks]),
+                ("Your case or check", "stimulus", [*self.design.cases]),
+            ]
+            who, fault, frame = next(
+                (
+                    (who, fault, frame)
+                    for frame in reversed(frames)
+                    for who, fault, files in suspects
+                    if Path(frame.filename) in files
+                ),
+                (*suspects[0][:2], frames[-1])
+                if isinstance(error, HookError)
+                else ("The suite", "stimulus", frames[-1]),
+            )
             place = f"{Path(frame.filename).name}, line {frame.lineno}"
             self.verdict.review()
-            self.verdict.end("error", f"{who} raised {type(error).__name__} at {place}: {error}")
+            self.verdict.end(
+                "error", f"{who} raised {type(error).__name__} at {place}: {error}", fault
+            )
 
     def _show_life(self) -> None:
         if (now := time.monotonic()) > self._last_heartbeat + 0.25:
             self._last_heartbeat = now
             Path(HEARTBEAT_FILE).touch()
         if self._hook_due and self.clocking.cycle > self._hook_due[1]:
-            self.verdict.end("error", f"The design's hook {self._hook_due[0]} did not return.")
+            self.verdict.end(
+                "error", f"The design's hook {self._hook_due[0]} did not return.", "binding"
+            )
         if self.clocking.cycle > MAX_CYCLES:
             self.verdict.end("error", f"The case was still running after {MAX_CYCLES:,} cycles.")
 
@@ -92,20 +123,25 @@ class Testbench:
     async def _wind_down(self) -> None:
         """What must hold at the end of every case."""
 
+    def _add_evidence(self, outcome: Outcome) -> None:
+        """What helps to explain a case that did not pass."""
+
     def _enter_reset(self) -> None:
         for task in self._tasks:
             task.cancel()
         self._tasks.clear()
         self._dut[wrapper.RESET].value = 0
         self._in_reset = True
-        self._sideband.clear()
-        self.hooks = self._hooks_class(self._sideband)
+        self.pins.clear()
+        self.hooks = self._hooks_class(self.pins)
 
     async def _leave_reset(self) -> None:
         # Our own agents take a cycle to fall silent.
-        await self.cycles(max(self.design.reset_cycles, 2))
+        await self.clocking.cycles(max(self.design.reset_cycles, 2))
         self._dut[wrapper.RESET].value = 1
         self._in_reset = False
+        for name in filter(self.has_hook, ("initialise", "initialize")):
+            await self.call_hook(name)
 
     async def cycles(self, count: int) -> None:
         await self.clocking.cycles(count)
@@ -120,7 +156,7 @@ class Testbench:
         """Judge a rule that no checker or scoreboard can."""
         if self.verdict.reached.is_set():
             return
-        if fail := self._judge.check(rule, holds):
+        if fail := self._judge.check(known_rule(rule).id, holds):
             fail(expected, actual, history)
         self.verdict.review()
 
@@ -129,7 +165,7 @@ class Testbench:
 
         The case must first have passed like traffic without the stress.
         """
-        return self.verdict.probing(rule, stress)
+        return self.verdict.probing(known_rule(rule).id, stress)
 
     def excuse(self, *rules: str) -> None:
         self.verdict.excuse(rules)

@@ -2,17 +2,19 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from functools import partial
 from random import Random
 from typing import Any
 
 from pyuvm import ConfigDB, uvm_component
 
-from ualink.conformance.simulation.job import Job
+from ualink.conformance.simulation.job import Job, Step
 from ualink.conformance.switch.environment import SwitchEnv
 from ualink.conformance.upli.agents import AnyAgent, CompleterAgent, OriginatorAgent
 from ualink.conformance.upli.bench import Attempt, Bench
+from ualink.conformance.upli.recording import source_of
 from ualink.conformance.upli.sequences import RequestSequence
-from ualink.conformance.upli.traffic import RandomDevice, RequestGenerator
+from ualink.conformance.upli.traffic import RequestGenerator
 from ualink.protocol.switch import Route, SwitchPort, SwitchScoreboard
 from ualink.protocol.upli import DEFAULT_ATOMICS, Request, Response, Side, Transaction
 from ualink.protocol.upli.checks import Place
@@ -26,13 +28,19 @@ Flow = tuple[SwitchPort, SwitchPort, Request]
 _VALIDS = {side: sum(VLD << channel.lsb for channel in SENT_BY[side]) for side in Side}
 
 
+def _step(at: SwitchPort, to: SwitchPort, transaction: Transaction) -> Step | None:
+    if transaction.sent_at is None:
+        return None
+    ends = [f"SwitchPort({end.station}, {end.port})" for end in (at, to)]
+    request = source_of(transaction.request, "src", "dst", "port")
+    return Step("send", f"({', '.join(ends)}, {request})", f"{at} to {to}: {transaction.request}")
+
+
 class SwitchBench(Bench):
     place = Place.SWITCH
 
     def __init__(self, dut: Any, job: Job, test: uvm_component) -> None:
         super().__init__(dut, job, test)
-        self.device = RandomDevice(Random(self.random.getrandbits(32)))
-        """How every far end answers. A case may change its settings at any time."""
         self.answer: Device = self.device
         """Stands in front of `device`, for a case that wants other answers or none."""
         self.routes_after_reset = True
@@ -79,11 +87,11 @@ class SwitchBench(Bench):
     def switch_ports(self) -> list[SwitchPort]:
         return [SwitchPort(s, port) for s, ports in enumerate(self.ports) for port in range(ports)]
 
-    async def _after_reset(self) -> None:
+    async def _after_reset(self, random: Random) -> None:
         self._new_scoreboard()
         self.arrivals.clear()
         ports = self.switch_ports
-        ids = self.random.sample(range(self.design.table_entries), len(ports))
+        ids = random.sample(range(self.design.table_entries), len(ports))
         self.ids = dict(zip(ports, ids, strict=True))
         if self.has_hook("set_strict"):
             await self.set_strict(False)
@@ -101,8 +109,13 @@ class SwitchBench(Bench):
 
     async def send(self, flows: Iterable[Flow]) -> list[Transaction]:
         """Queue Requests from the Accelerator at one port to the Accelerator at another."""
-        addressed = [(at, replace(request, dst=self.ids[to])) for at, to, request in flows]
-        return await self.send_to_ids(addressed)
+        flows = list(flows)
+        sent = await self.send_to_ids(
+            (at, replace(each, dst=self.ids[to])) for at, to, each in flows
+        )
+        for (at, to, _), transaction in zip(flows, sent, strict=True):
+            self._record(partial(_step, at, to, transaction))
+        return sent
 
     async def send_to_ids(self, entries: Iterable[tuple[SwitchPort, Request]]) -> list[Transaction]:
         """Queue Requests with the destination IDs that they have."""
@@ -189,7 +202,7 @@ class SwitchBench(Bench):
     def is_moving(self) -> bool:
         """Whether any beat has yet to enter the Switch, or to leave it."""
         agents = self.agents
-        on_the_pins = any(a.config.bus.driven & _VALIDS[a.side] for a in agents)
+        on_the_pins = any(a.config.bus[a.side].pins & _VALIDS[a.side] for a in agents)
         return on_the_pins or any(a.model.unsent for a in agents) or bool(self.scoreboard.owed)
 
     def _is_busy(self) -> bool:

@@ -1,20 +1,23 @@
-"""pyuvm components for UPLI: items, sequences, drivers, monitors, agents and environments."""
+"""UPLI agents for your own bench: plain cocotb ones, and pyuvm components."""
 
 from ualink.conformance.simulation.clocking import Clocking
-from ualink.conformance.upli.agents import (
-    AgentConfig,
-    CompleterAgent,
-    OriginatorAgent,
-    UpliBus,
-    UpliMonitor,
-)
+from ualink.conformance.upli.agents import CompleterAgent, OriginatorAgent, UpliMonitor
+from ualink.conformance.upli.bus import UpliBus
 from ualink.conformance.upli.environments import CompleterEnv
+from ualink.conformance.upli.interception import OutgoingBeat
 from ualink.conformance.upli.sequences import (
     RequestItem,
     RequestSequence,
     ResponseItem,
     ResponseSequence,
 )
+from ualink.conformance.upli.standalone import (
+    RuleBrokenError,
+    UpliChecker,
+    UpliCompleter,
+    UpliOriginator,
+)
+from ualink.conformance.upli.wire_ends import AgentConfig
 
 __all__ = [
     "AgentConfig",
@@ -22,10 +25,15 @@ __all__ = [
     "CompleterAgent",
     "CompleterEnv",
     "OriginatorAgent",
+    "OutgoingBeat",
     "RequestItem",
     "RequestSequence",
     "ResponseItem",
     "ResponseSequence",
+    "RuleBrokenError",
     "UpliBus",
+    "UpliChecker",
+    "UpliCompleter",
     "UpliMonitor",
+    "UpliOriginator",
 ]

@@ -1,8 +1,7 @@
 """The agents of one UPLI interface: thin pyuvm shells around the protocol's models and checker."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
-from typing import Any, Generic, TypeVar
+from collections.abc import Sequence
+from typing import Any, Generic
 
 from pyuvm import (
     ConfigDB,
@@ -13,137 +12,78 @@ from pyuvm import (
     uvm_sequencer,
 )
 
-from ualink.conformance.simulation.clocking import Clocking
+from ualink.conformance.upli.wire_ends import (
+    AgentConfig,
+    Model,
+    Tap,
+    Transmitter,
+    new_completer,
+    new_originator,
+)
 from ualink.protocol.upli import Side
-from ualink.protocol.upli.checks import InterfaceChecker, InterfaceConfig, Ledger
-from ualink.protocol.upli.checks.events import Answered
-from ualink.protocol.upli.models import Behaviour, Completer, MemoryDevice, Originator
-from ualink.protocol.upli.models.completer import Device
-from ualink.protocol.upli.models.endpoint import Endpoint
-
-_Model = TypeVar("_Model", bound=Endpoint)
-
-
-class UpliBus:
-    """Two vectors laid out as in `PINS`: the one that we drive, and the design's."""
-
-    def __init__(self, ours: Any, theirs: Any) -> None:
-        self._ours, self._theirs = ours, theirs
-        self._text = ""
-        self.driven = self.sampled = ours.value = 0
-
-    def sample(self) -> int:
-        text = str(self._theirs.value)
-        if text != self._text:
-            self._text, self.sampled = text, int(text, 2)
-        return self.sampled
-
-    def drive(self, pins: int) -> None:
-        if pins != self.driven:
-            self._ours.value = self.driven = pins
-
-
-@dataclass
-class AgentConfig:
-    """An agent finds this in the ConfigDB as "config". Changes take effect at the next reset."""
-
-    clocking: Clocking
-    bus: UpliBus
-    interface: InterfaceConfig
-    ledgers: Mapping[Side, Ledger] = field(default_factory=lambda: {s: Ledger() for s in Side})
-    behaviour: Behaviour = field(default_factory=Behaviour)
-    seed: int = 0
-    device: Device = field(default_factory=MemoryDevice)
-    """What a Completer agent answers with."""
+from ualink.protocol.upli.checks import InterfaceChecker
+from ualink.protocol.upli.checks.events import Answered, Event
+from ualink.protocol.upli.models import Completer, Originator
 
 
 class UpliMonitor(uvm_monitor):
-    """Checks every cycle. Publishes each cycle's events, and each transaction as it ends."""
+    """Checks every cycle. Publishes each cycle's events, and each transaction as it ends.
 
-    config: AgentConfig
-    side: Side
+    Outside an agent it watches both sides, and takes its own "config" from the ConfigDB.
+    """
+
+    config: AgentConfig | None = None
+    side: Side | None = None
 
     def build_phase(self) -> None:
         self.events = uvm_analysis_port("events", self)
         self.transactions = uvm_analysis_port("transactions", self)
-        self.checker = InterfaceChecker(self.config.interface, self.config.ledgers)
-        self.last_active = 0
-        """The latest cycle in which anything happened."""
-        self.config.clocking.monitors.append(self._sample)
+        self.tap = Tap(self.config or ConfigDB().get(self, "", "config"), self.side, self._publish)
+        self.checker = self.tap.checker
 
-    def _sample(self, in_reset: bool) -> None:
-        config, bus = self.config, self.config.bus
-        if in_reset:
-            self.checker.reconfigure(config.interface)
-        if self.side is Side.ORIGINATOR:
-            events = self.checker.observe(in_reset, bus.driven, bus.sample())
-        else:
-            events = self.checker.observe(in_reset, bus.sample(), bus.driven)
-        if events:
-            self.last_active = config.clocking.cycle
-            self.events.write(events)
-            for event in events if self.transactions.subscribers else ():
-                if type(event) is Answered:
-                    self.transactions.write(event.transaction)
+    def _publish(self, events: Sequence[Event]) -> None:
+        self.events.write(events)
+        for event in events if self.transactions.subscribers else ():
+            if type(event) is Answered:
+                self.transactions.write(event.transaction)
 
 
-class _UpliDriver(uvm_driver, Generic[_Model]):
+class _UpliDriver(uvm_driver, Generic[Model]):
     config: AgentConfig
-    model: _Model
-
-    def build_phase(self) -> None:
-        self.tamper: Callable[[int], int] | None = None
-        """Alters the pins of each cycle on their way out, to inject faults."""
-        self.restart()
-        self.config.clocking.drivers.append(self._drive)
-
-    def restart(self) -> None:
-        raise NotImplementedError
-
-    def _drive(self, in_reset: bool) -> None:
-        bus = self.config.bus
-        if in_reset:
-            if self.model.cycle:
-                self.restart()
-            bus.drive(0)
-        else:
-            pins = self.model.step(bus.sampled)
-            bus.drive(self.tamper(pins) if self.tamper else pins)
+    transmitter: Transmitter[Model]
 
 
 class OriginatorDriver(_UpliDriver[Originator]):
-    def restart(self) -> None:
-        self.model = Originator(
-            self.config.interface.ports, self.config.behaviour, self.config.seed
-        )
+    def build_phase(self) -> None:
+        self.transmitter = Transmitter(self.config, new_originator)
 
     async def run_phase(self) -> None:
         while True:
             item = await self.seq_item_port.get_next_item()
-            self.model.finished.clear()
-            item.transaction = self.model.submit(item.request)
+            model = self.transmitter.model
+            model.finished.clear()
+            item.transaction = model.submit(item.request)
             self.seq_item_port.item_done()
 
 
 class CompleterDriver(_UpliDriver[Completer]):
     """Answers through the configured device. A sequence supplies what the device leaves open."""
 
-    def restart(self) -> None:
-        config = self.config
-        self.model = Completer(config.interface.ports, config.behaviour, config.seed, config.device)
+    def build_phase(self) -> None:
+        self.transmitter = Transmitter(self.config, new_completer)
 
     async def run_phase(self) -> None:
         while True:
             item = await self.seq_item_port.get_next_item()
-            self.model.respond(item.response)
+            self.transmitter.model.respond(item.response)
             self.seq_item_port.item_done()
 
 
-class UpliAgent(uvm_agent, Generic[_Model]):
+class UpliAgent(uvm_agent, Generic[Model]):
     side: Side
     """The side that the agent plays."""
-    driver: _UpliDriver[_Model]
-    _driver_class: type[_UpliDriver[_Model]]
+    driver: _UpliDriver[Model]
+    _driver_class: type[_UpliDriver[Model]]
 
     def build_phase(self) -> None:
         self.config: AgentConfig = ConfigDB().get(self, "", "config")
@@ -157,8 +97,12 @@ class UpliAgent(uvm_agent, Generic[_Model]):
         self.driver.seq_item_port.connect(self.sequencer.seq_item_export)
 
     @property
-    def model(self) -> _Model:
-        return self.driver.model
+    def transmitter(self) -> Transmitter[Model]:
+        return self.driver.transmitter
+
+    @property
+    def model(self) -> Model:
+        return self.driver.transmitter.model
 
     @property
     def checker(self) -> InterfaceChecker:

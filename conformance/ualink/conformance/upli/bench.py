@@ -10,11 +10,19 @@ from pyuvm import ConfigDB, uvm_component
 
 from ualink.binding.description import Interface
 from ualink.conformance.simulation import ports as wrapper
-from ualink.conformance.simulation.job import Job
+from ualink.conformance.simulation.job import Job, Outcome, Step
 from ualink.conformance.simulation.testbench import Testbench
-from ualink.conformance.upli.agents import AgentConfig, AnyAgent, UpliBus
+from ualink.conformance.upli.agents import AnyAgent
+from ualink.conformance.upli.bus import UpliBus
+from ualink.conformance.upli.doubts import BindingDoubts
+from ualink.conformance.upli.environments import subscriber
+from ualink.conformance.upli.recording import Recorder, settings_of
+from ualink.conformance.upli.traffic import RandomDevice
+from ualink.conformance.upli.wire_ends import AgentConfig
 from ualink.protocol.upli import ORIG_DATA, REQ, Side
 from ualink.protocol.upli.checks import InterfaceConfig, Place
+from ualink.protocol.upli.checks.events import Answered, Event
+from ualink.protocol.upli.checks.unknowns import UNKNOWN_RULE
 from ualink.protocol.upli.encodings import ID_BITS, VIRTUAL_CHANNELS
 from ualink.protocol.upli.models import Behaviour
 from ualink.protocol.upli.signals import SENT_BY
@@ -33,6 +41,10 @@ class Attempt:
     """Whether anything from this beat on was executed or passed on. It may reset the design."""
 
 
+def _device_settings(device: RandomDevice) -> dict[str, object]:
+    return {name: value for name, value in vars(device).items() if isinstance(value, int | float)}
+
+
 class Bench(Testbench, ABC):
     place: Place
 
@@ -45,7 +57,39 @@ class Bench(Testbench, ABC):
         """The VCs for which the design grants credits."""
         self.max_beats = 4
         """The longest burst for which it grants enough."""
+        self.device = RandomDevice(Random())
+        """How the Completers that the suite plays answer. A case may change its settings."""
         self._test = test
+        self._recorder = Recorder(self.clocking)
+        self._recorded_device = _device_settings(self.device)
+        self._doubts = BindingDoubts(job.design)
+        self._subscriber = subscriber("checks", test, self._apply_checks)
+        if not job.four_state:
+            self.not_applicable("Verilator has no X or Z; Icarus does", UNKNOWN_RULE)
+
+    def connect_phase(self) -> None:
+        for agent in self.agents if self.design.cases else ():
+            agent.monitor.events.connect(self._subscriber)
+        self._doubts.watch(self.clocking, [a.config.bus[a.side.peer] for a in self.agents])
+
+    def _apply_checks(self, events: Sequence[Event]) -> None:
+        for event in events:
+            if type(event) is Answered:
+                for check in self._checks:
+                    check(self, event.transaction)
+
+    def _add_evidence(self, outcome: Outcome) -> None:
+        outcome.steps = self._recorder.steps()
+        outcome.binding_doubt = self._doubts.doubt()
+
+    def _record(self, step: Callable[[], Step | None]) -> None:
+        """A transaction, after any change that the case has made to how it will be answered."""
+        settings = _device_settings(self.device)
+        for name, value in sorted(settings.items() - self._recorded_device.items()):
+            change = Step("other", f"bench.device.{name} = {value!r}")
+            self._recorder.note(lambda change=change: change)  # type: ignore[misc]
+        self._recorded_device = settings
+        self._recorder.note(step)
 
     # What each role supplies.
 
@@ -68,16 +112,23 @@ class Bench(Testbench, ABC):
     def _time_is_up(self) -> None:
         """Let the role's scoreboard say what the design still owes."""
 
-    async def _after_reset(self) -> None:
+    async def _after_reset(self, random: Random) -> None:
         pass
 
     def _configure_agent(self, path: str, interface: Interface) -> AgentConfig:
         side, dut = interface.side, self._dut
-        bus = UpliBus(*(dut[wrapper.pins_port(interface.name, s)] for s in (side.peer, side)))
+        orig, comp = (dut[wrapper.pins_port(interface.name, each)] for each in Side)
+        bus = UpliBus.from_vectors(orig, comp, self._job.missing[interface.name])
+        bus.absent = self._job.absent[interface.name]
         operands = {op: entry.operands for op, entry in (self.design.atomic_table or {}).items()}
-        name = "" if self.place is not Place.SWITCH else interface.name.rstrip("0123456789")
-        name = name and f"station {interface.station} {name}"
-        facts = InterfaceConfig(self.place, self.ports[0], name, atomic_operands=operands)
+        name = f"station {interface.station} {interface.table}" * (self.place is Place.SWITCH)
+        facts = InterfaceConfig(
+            self.place,
+            self.ports[0],
+            name,
+            atomic_operands=operands,
+            four_state=self._job.four_state,
+        )
         ledgers = {side: self.verdict.of_design, side.peer: self.verdict.of_stimulus}
         config = AgentConfig(self.clocking, bus, facts, ledgers)
         ConfigDB().set(self._test, path, "config", config)
@@ -92,30 +143,41 @@ class Bench(Testbench, ABC):
         ports: int | Sequence[int] | None = None,
         only: Side | None = None,
         connect: bool = True,
+        seed: int | None = None,
     ) -> None:
         """Reset the design and meet it afresh. With `only`, agents of the other side are plain."""
         ports = ports or self.design.port_counts[0]
         self.ports = [ports] * self.design.stations if isinstance(ports, int) else list(ports)
+        seed = self.random.getrandbits(32) if seed is None else seed
+        arguments = [f"ports={ports}", *[f"only=Side.{only and only.name}"] * bool(only)]
+        arguments += [*["connect=False"] * (not connect), f"seed={seed}"]
+        step = Step("reset", ", ".join(arguments), behaviour=settings_of(behaviour))
+        with self._recorder.during(step):
+            await self._reset(behaviour, only, Random(seed))
+            if connect:
+                await self.connect()
+        self._recorded_device = _device_settings(RandomDevice(self.random))
+
+    async def _reset(self, behaviour: Behaviour, only: Side | None, random: Random) -> None:
         self._enter_reset()
+        self.device.random.seed(random.getrandbits(32))
         if self.has_hook("configure"):
             if self.design.accelerator_id is None and self.place is Place.SOURCE:
-                self.accelerator_id = self.random.getrandbits(ID_BITS)
+                self.accelerator_id = random.getrandbits(ID_BITS)
             self.hooks.configure(self.ports, self.accelerator_id or 0)
         for agent, interface in zip(self.agents, self.design.interfaces, strict=True):
             config = agent.config
             config.behaviour = behaviour if only in (None, agent.side) else PLAIN
-            config.seed = self.random.getrandbits(32)
+            config.seed = random.getrandbits(32)
             config.interface = replace(
                 config.interface,
                 ports=self.ports[interface.station],
                 accelerator_id=self.accelerator_id,
             )
-            agent.driver.tamper = None
-            agent.driver.restart()
+            agent.transmitter.tamper = None
+            agent.transmitter.restart()
         await self._leave_reset()
-        await self._after_reset()
-        if connect:
-            await self.connect()
+        await self._after_reset(random)
 
     async def connect(self) -> None:
         """Wait for the handshake and the design's initial credits, and see what they allow."""
@@ -149,6 +211,10 @@ class Bench(Testbench, ABC):
     def agents_on(self, side: Side) -> list[AnyAgent]:
         return [agent for agent in self.agents if agent.side is side]
 
+    def has(self, agent: AnyAgent, signal: str) -> bool:
+        """Whether the design has this signal, on the interface of this agent."""
+        return signal not in agent.config.bus.absent
+
     @property
     def most_ports(self) -> int:
         return self.design.port_counts[-1]
@@ -157,7 +223,7 @@ class Bench(Testbench, ABC):
 
     async def within(self, condition: Callable[[], object], quiet: int | None = None) -> bool:
         """Wait for the condition, or until no interface has done anything for so many cycles."""
-        clocking, monitors = self.clocking, [agent.monitor for agent in self.agents]
+        clocking, monitors = self.clocking, [agent.monitor.tap for agent in self.agents]
         patience = quiet or self.design.limits.stall_cycles
         deadline = clocking.cycle + patience
 
@@ -180,6 +246,7 @@ class Bench(Testbench, ABC):
         """Wait for the condition. If everything stalls first, the case ends with who owes what."""
         if await self.within(condition):
             return
+        times_waived = self.verdict.times_waived
         owed = [
             (agent, wait)
             for agent in self.agents
@@ -193,6 +260,8 @@ class Bench(Testbench, ABC):
         for agent, wait in owed:
             agent.checker.time_is_up([wait])
         self.verdict.review()
+        if self.verdict.times_waived > times_waived:
+            self.verdict.end("waived")
         ours = [wait for agent in self.agents for wait in agent.checker.waits()]
         detail = "".join(f" Expected {wait.expected}; {wait.actual}." for wait in ours[:3])
         stalled = f"Nothing moved for {self.design.limits.stall_cycles} cycles"
@@ -202,7 +271,12 @@ class Bench(Testbench, ABC):
     async def drain(self) -> None:
         """Wait until no tag is open and every credit is home."""
         agents = self.agents
-        await self.until(lambda: not self._is_busy() and not any(a.checker.waits() for a in agents))
+
+        def is_busy(agent: AnyAgent) -> bool:
+            return bool(agent.checker.waits()) or agent.transmitter.interceptor.is_holding
+
+        with self._recorder.during(Step("drain")):
+            await self.until(lambda: not self._is_busy() and not any(map(is_busy, agents)))
 
     async def _wind_down(self) -> None:
         if not any(agent.checker.lapsed for agent in self.agents):
@@ -212,6 +286,11 @@ class Bench(Testbench, ABC):
 
     def withhold_credits(self, agents: Iterable[AnyAgent], ports: int = 0b1111) -> None:
         """Return no credits for the ports in this mask, until called again with another."""
+        agents = list(agents)
+        listed = ", ".join(f"bench.agents[{self.agents.index(agent)}]" for agent in agents)
+        self._recorder.note(
+            lambda: Step("withhold", f"bench.withhold_credits([{listed}], {ports})")
+        )
         for agent in agents:
             for returner in agent.model.returners.values():
                 returner.withheld = ports

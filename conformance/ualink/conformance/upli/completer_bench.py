@@ -2,15 +2,17 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from functools import partial
 from random import Random
 from typing import Any
 
 from pyuvm import ConfigDB, uvm_component
 
-from ualink.conformance.simulation.job import Job
+from ualink.conformance.simulation.job import Job, Step
 from ualink.conformance.upli.agents import AnyAgent, OriginatorAgent
 from ualink.conformance.upli.bench import Attempt, Bench
 from ualink.conformance.upli.environments import CompleterEnv
+from ualink.conformance.upli.recording import source_of
 from ualink.conformance.upli.sequences import RequestSequence
 from ualink.conformance.upli.traffic import RequestGenerator
 from ualink.protocol.upli import Request, Status, Transaction
@@ -18,6 +20,11 @@ from ualink.protocol.upli.checks import MemoryScoreboard, Place
 from ualink.protocol.upli.encodings import BEAT_BYTES, ID_BITS, REGION_BYTES
 
 SCRATCH_BYTES = 4096
+
+
+def _step(transaction: Transaction) -> Step | None:
+    request = transaction.request
+    return None if transaction.sent_at is None else Step("send", source_of(request), str(request))
 
 
 class CompleterBench(Bench):
@@ -65,6 +72,8 @@ class CompleterBench(Bench):
                 request.dst = self.accelerator_id
         sequence = RequestSequence(requests)
         await sequence.start(self.agent.sequencer)
+        for transaction in sequence.transactions:
+            self._record(partial(_step, transaction))
         return sequence.transactions
 
     async def complete(self, requests: Iterable[Request]) -> list[Transaction]:
@@ -123,5 +132,5 @@ class CompleterBench(Bench):
         return Attempt(lambda: transaction.response is not None, took_effect)
 
     def _is_busy(self) -> bool:
-        model = self._env.agent.driver.model
+        model = self._env.agent.model
         return bool(model.open or model.unsent)

@@ -1,6 +1,7 @@
 """The bench for an Accelerator's Originator. The suite plays its devices, and the fabric."""
 
 from collections.abc import Iterable, Sequence
+from functools import partial
 from random import Random
 from typing import Any
 
@@ -8,12 +9,13 @@ from cocotb.queue import Queue
 from pyuvm import ConfigDB, uvm_component
 
 from ualink.conformance.simulation.hooks import HookError
-from ualink.conformance.simulation.job import Job
+from ualink.conformance.simulation.job import Job, Step
 from ualink.conformance.upli.agents import AnyAgent, CompleterAgent
 from ualink.conformance.upli.bench import Attempt, Bench
 from ualink.conformance.upli.environments import OriginatorEnv
+from ualink.conformance.upli.recording import source_of
 from ualink.conformance.upli.sequences import CommandSequence, ResponseSequence
-from ualink.conformance.upli.traffic import RandomDevice, RequestGenerator
+from ualink.conformance.upli.traffic import RequestGenerator
 from ualink.protocol.upli import RD_RSP, WR_RSP, Command, Request, Response
 from ualink.protocol.upli.checks import Place
 from ualink.protocol.upli.checks.command_scoreboard import (
@@ -32,14 +34,21 @@ def command_for(request: Request) -> DeviceCommand:
     return DeviceCommand(*fields, request.vc, request.attr, request.metadata)
 
 
+def _step(command: DeviceCommand) -> Step:
+    return Step(
+        "issue",
+        source_of(command, "pieces", "completion"),
+        str(command).removeprefix("the command "),
+    )
+
+
 class OriginatorBench(Bench):
     place = Place.SOURCE
 
     def __init__(self, dut: Any, job: Job, test: uvm_component) -> None:
         super().__init__(dut, job, test)
         table = job.design.atomic_table
-        self.device = RandomDevice(Random(self.random.getrandbits(32)), table or {})
-        """How the far end answers. A case may change its settings at any time."""
+        self.device.atomics = table or {}
         self._configure_agent("env.agent", job.design.interfaces[0]).device = self.device
         self.scoreboard = CommandScoreboard(
             self.verdict.of_design, table, lambda: self.clocking.cycle
@@ -58,9 +67,7 @@ class OriginatorBench(Bench):
     def agents(self) -> Sequence[AnyAgent]:
         return [self._env.agent]
 
-    async def _after_reset(self) -> None:
-        if not (self.has_hook("issue") and self.has_hook("completion")):
-            raise HookError("an originator needs the hooks issue and completion")
+    async def _after_reset(self, random: Random) -> None:
         self._to_issue = Queue()
         self.spawn(self._issue_commands())
         self.spawn(self._collect_completions())
@@ -82,7 +89,7 @@ class OriginatorBench(Bench):
             number, status, data, poisoned = await self.hooks.completion()
             if number not in range(len(self._commands)):
                 raise HookError(f"completion returned {number!r}, which issue was never given")
-            self.agent.monitor.last_active = self.clocking.cycle
+            self.agent.monitor.tap.last_active = self.clocking.cycle
             self.scoreboard.completed(self._commands[number], Completion(status, data, poisoned))
 
     async def issue(self, commands: Iterable[DeviceCommand]) -> list[DeviceCommand]:
@@ -91,8 +98,9 @@ class OriginatorBench(Bench):
         for command in commands:
             if command.vc not in self.vcs:
                 command.vc = self.vcs[0]
-            await self.until(lambda command=command: self.scoreboard.is_free(command))  # type: ignore[misc]
+            await self.until(partial(self.scoreboard.is_free, command))
             await CommandSequence([command]).start(self._env.command_sequencer)
+            self._record(partial(_step, command))
         return commands
 
     async def complete(self, commands: Iterable[DeviceCommand]) -> list[DeviceCommand]:

@@ -1,13 +1,15 @@
 """Joins the catalogues, which say what the rules are, with `judges.tsv`, which says who checks."""
 
 import csv
+import re
 from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 from types import MappingProxyType
 from typing import NamedTuple
 
-from ualink.protocol.errors import UalinkError
+from ualink.protocol.errors import UalinkError, UsageError
 
 _FOLDER = Path(__file__).parent
 _BASIS_BY_CATALOGUE = dict.fromkeys(("upli", "ras", "tl", "dl", "phy", "sec", "switch"), "spec")
@@ -28,6 +30,9 @@ _CHAPTERS = {
 _CHAPTER_BY_PREFIX = dict(
     zip(("UPLI", "RAS", "CONN", "TL", "DL", "PHY", "MGMT", "SEC", "SW"), range(2, 11), strict=True)
 )
+
+_USERS_CHAPTER = 99, "Your rules"
+_RESERVED_PREFIXES = (*_CHAPTER_BY_PREFIX, "UAL")
 
 _WHY_UNCHECKED = {
     "none": "No simulation or capture can show it.",
@@ -51,7 +56,7 @@ class Rule(NamedTuple):
     seen_at: str
     text: str
     basis: str
-    """`spec`, or `extension` for what is ours and never counts in a UALink 1.0 verdict."""
+    """`spec`; `extension` for what is ours and never counts in a UALink 1.0 verdict; or `user`."""
     judge: str
     """`checker`, `scoreboard`, `case` or `validator`. Empty if the rule is unchecked."""
     roles: tuple[str, ...]
@@ -68,6 +73,8 @@ class Rule(NamedTuple):
     @property
     def chapter(self) -> tuple[int, str]:
         """That of its prefix. A UPLI rule may cite the introduction alone."""
+        if self.basis == "user":
+            return _USERS_CHAPTER
         number = _CHAPTER_BY_PREFIX[self.id.split(".")[0]]
         if number == 2 and all(part.strip().startswith("1.") for part in self.section.split(",")):
             number = 1
@@ -108,13 +115,43 @@ def all_rules() -> Mapping[str, Rule]:
     return MappingProxyType(rules)
 
 
+_users_rules: dict[str, Rule] = {}
+_collectors: list[list[Rule]] = []
+
+
+def define_rule(rule_id: str, text: str, *, level: str = "shall", section: str = "") -> str:
+    """Add a rule of your own, for your cases and checks to judge. Returns its id."""
+    form = re.fullmatch(r"([A-Za-z]\w*)\.[\w.-]+", rule_id)
+    if not form or form[1].upper() in _RESERVED_PREFIXES:
+        taken = ", ".join(_RESERVED_PREFIXES)
+        raise UsageError(f"{rule_id!r} is not like ACME.my-rule, with a prefix other than {taken}")
+    if level not in ("shall", "should"):
+        raise UsageError(f'the level of {rule_id} is "shall" or "should", not {level!r}')
+    roles = tuple(dict.fromkeys(role for known in all_rules().values() for role in known.roles))
+    defined = Rule(rule_id, section or "yours", level, "upli", text, "user", "case", roles, "", "")
+    _users_rules[rule_id] = defined
+    for collector in _collectors:
+        collector.append(defined)
+    return rule_id
+
+
+@contextmanager
+def collecting_rules() -> Iterator[list[Rule]]:
+    """Gives a list, which gains each rule that is defined meanwhile."""
+    _collectors.append([])
+    try:
+        yield _collectors[-1]
+    finally:
+        _collectors.pop()
+
+
 def rule(rule_id: str) -> Rule:
     try:
-        return all_rules()[rule_id]
+        return _users_rules.get(rule_id) or all_rules()[rule_id]
     except KeyError:
         import difflib
 
-        by_lower_case = {known.lower(): known for known in all_rules()}
+        by_lower_case = {known.lower(): known for known in (*all_rules(), *_users_rules)}
         near = difflib.get_close_matches(rule_id.lower(), by_lower_case, n=1)
         hint = f" Did you mean {by_lower_case[near[0]]}?" if near else ""
         raise UnknownRuleError(f"There is no rule {rule_id!r}.{hint}") from None

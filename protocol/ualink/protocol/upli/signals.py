@@ -4,7 +4,7 @@ UPLI is a bundle of wires, so the specification fixes names and widths but no bi
 order here is ours: all that one side drives in one cycle is one integer, its *pins*.
 """
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields
 from enum import Enum
 from typing import Any, Generic, NamedTuple, TypeVar
@@ -311,3 +311,25 @@ PINS = {
     Side.COMPLETER: _pins_of(Side.COMPLETER, "Comp"),
 }
 """Every signal that a side drives, by the specification's name."""
+
+SIGNALS = {name: side for side in Side for name in PINS[side].fields}
+"""The side that drives each."""
+
+
+def _parity_groups(side: Side) -> Iterator[tuple[int, int]]:
+    for channel in SENT_BY[side.peer]:
+        for bit, covered in (CREDIT_VLD_PARITY, CREDIT_VLD), (CREDIT_PARITY, CREDIT_FIELDS):
+            yield (bit | covered) << channel.credit_lsb, bit << channel.credit_lsb
+    for channel in SENT_BY[side]:
+        groups = [(VLD | VLD_PARITY, VLD_PARITY)]
+        groups += [(bit.group, bit.field.mask) for bit in channel.parity_bits]
+        for word in range(8 * channel.has_data):
+            data, parity = (channel.layout.fields[name].lsb for name in ("data", "data_parity"))
+            groups.append(
+                ((1 << 64) - 1 << data + 64 * word | 1 << parity + word, 1 << parity + word)
+            )
+        yield from ((group << channel.lsb, bit << channel.lsb) for group, bit in groups)
+
+
+PARITY_GROUPS = {side: list(_parity_groups(side)) for side in Side}
+"""For each parity bit among a side's pins: a mask of it and all that it covers, and its own."""

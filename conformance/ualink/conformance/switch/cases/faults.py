@@ -43,10 +43,12 @@ async def bad_parity_becomes_poison(bench: SwitchBench) -> None:
         (ORIG_DATA, "enables", 64),
         (RD_RSP, "data", 512),
     ):
-        await bench.reset()
         agent = bench.ingress[0] if channel is ORIG_DATA else bench.egress[0]
+        if not bench.has(agent, channel.layout.fields[f"{field}_parity"].spec_name):
+            continue
+        await bench.reset()
         for beat in range(bench.max_beats):
-            agent.driver.tamper = flip_in_beat(
+            agent.transmitter.tamper = flip_in_beat(
                 channel, field, bit=bench.random.randrange(bits), skip=beat
             )
             await bench.attempt(agent, write=channel is ORIG_DATA, beats=bench.max_beats)
@@ -75,10 +77,13 @@ async def flipped_control_bits(bench: SwitchBench) -> None:
     }
     for channel, names in fields.items():
         for name in names:
-            await bench.reset()
             agent = bench.ingress[0] if channel is REQ else bench.egress[0]
+            parity = channel.layout.fields["addr_parity" if name == "addr" else "parity"]
+            if not bench.has(agent, parity.spec_name):
+                continue
+            await bench.reset()
             bit = bench.random.randrange(2 * (name == "addr"), channel.layout.fields[name].bits)
-            agent.driver.tamper = flip_in_beat(channel, name, bit=bit)
+            agent.transmitter.tamper = flip_in_beat(channel, name, bit=bit)
             await bench.attempt(agent, write=channel is WR_RSP)
             await bench.quiet(100)
 

@@ -119,10 +119,10 @@ async def glitch_on_init_done(bench: Bench) -> None:
             for _ in range(4):
                 await bench.quiet(40)
                 for agent in agents:
-                    agent.driver.tamper = _raising(_init_done_pins(agent))
+                    agent.transmitter.tamper = _raising(_init_done_pins(agent))
                 await bench.cycles(1)
                 for agent in agents:
-                    agent.driver.tamper = None
+                    agent.transmitter.tamper = None
             await bench.quiet(40)
             for returner in returners:
                 returner.init_done_withheld = 0
@@ -140,7 +140,7 @@ async def init_done_falls_later(bench: Bench) -> None:
         "UPLI.credit-init-done-latched", "CreditInitDone falling after initialisation"
     ):
         for agent in bench.agents:
-            agent.driver.tamper = _lowering(_init_done_pins(agent))
+            agent.transmitter.tamper = _lowering(_init_done_pins(agent))
         await bench.cycles(8)
         await bench.exercise(30)
 

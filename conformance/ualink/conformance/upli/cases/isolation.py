@@ -304,7 +304,7 @@ async def watchdog_in_drop_mode(bench: OriginatorBench) -> None:
     (command,) = await bench.issue([bench.transfer(write=True, size=64)])
     await bench.until(lambda: parked)
     bench.misbehave()
-    bench.agent.driver.tamper = flip_in_beat(WR_RSP, "vld_parity", idle=True)
+    bench.agent.transmitter.tamper = flip_in_beat(WR_RSP, "vld_parity", idle=True)
     await _expect_watchdog(bench, "RAS.drop-and-isolation-independent", command, "in Drop Mode too")
 
 

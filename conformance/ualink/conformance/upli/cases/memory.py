@@ -184,8 +184,9 @@ async def corrupt_writes_never_read_as_good(bench: CompleterBench) -> None:
         await bench.complete([replace(atomic, data=[atomic.data[0]._replace(poisoned=True)])])
     bench.misbehave()
     for field, bit in [*[("data", 64 * word + 5) for word in range(8)], ("enables", 9)]:
-        if not bench.design.escalates_data_errors:
-            bench.agent.driver.tamper = flip_in_beat(ORIG_DATA, field, bit=bit)
+        parity = "OrigDataParity" if field == "data" else "OrigDataByteEnParity"
+        if bench.has(bench.agent, parity) and not bench.design.escalates_data_errors:
+            bench.agent.transmitter.tamper = flip_in_beat(ORIG_DATA, field, bit=bit)
             await bench.complete([Request.write(regions.pop(), random.randbytes(BEAT_BYTES))])
     await bench.read_back(bench.scratch, SCRATCH_BYTES)
 

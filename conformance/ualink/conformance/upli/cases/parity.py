@@ -36,11 +36,16 @@ _ECHOES = (
 )
 
 
-def _targets(bench: Bench, *, credits: bool = False) -> Iterator[tuple[AnyAgent, AnyChannel]]:
-    """One agent of each side, with each channel on which it sends beats, or credits."""
+def _targets(bench: Bench, field: str) -> Iterator[tuple[AnyAgent, AnyChannel]]:
+    """One agent of each side, with each channel on which the design takes this parity from it."""
+    credits = field.startswith("Credit")
     for side in bench.sides:
+        agent = bench.agents_on(side)[0]
         for channel in SENT_BY[side.peer if credits else side]:
-            yield bench.agents_on(side)[0], channel
+            parity = channel.layout.fields.get(field)
+            signal = channel.name + field if credits else parity and parity.spec_name
+            if signal and bench.has(agent, signal):
+                yield agent, channel
 
 
 def _is_for_writes(channel: AnyChannel) -> bool:
@@ -81,7 +86,7 @@ async def _inject(
     inbound = channel.sender is agent.side
     await bench.reset()
     patience = await _warm_up(bench, agent, write=write)
-    agent.driver.tamper = fault
+    agent.transmitter.tamper = fault
     cause = None if fault.idle else await bench.attempt(agent, write=write)
     victim = cause if inbound else None
     # One follower on the heels of a corrupt beat, and one when the design has come to rest.
@@ -146,7 +151,7 @@ def _expect_reported(bench: Bench, what: str, flags: set[str]) -> None:
 @case(roles=Role, rules=["RAS.valid-parity-error-detected"])
 async def bad_valid_parity(bench: Bench) -> None:
     """Invert VldParity on each channel, in a busy cycle and in an idle one."""
-    for agent, channel in _targets(bench):
+    for agent, channel in _targets(bench, "vld_parity"):
         for idle in (False, True):
             what = f"a wrong {channel.name}VldParity in {'an idle' if idle else 'a busy'} cycle"
             fault = flip_in_beat(channel, "vld_parity", idle=idle)
@@ -168,7 +173,8 @@ async def bad_valid_parity(bench: Bench) -> None:
 )
 async def bad_field_parity(bench: Bench) -> None:
     """Invert the parity of each channel's control fields."""
-    for agent, channel in _targets(bench):
+    await bench.require(any(_targets(bench, "parity")), "the design has no parity over its fields")
+    for agent, channel in _targets(bench, "parity"):
         what = f"a wrong {channel.layout.fields['parity'].spec_name}"
         fault = flip_in_beat(channel, "parity")
         await _control_error(bench, agent, channel, fault, "RAS.field-parity-error-detected", what)
@@ -187,12 +193,12 @@ async def bad_address_parity(bench: Bench) -> None:
 )
 async def bad_credit_parity(bench: Bench) -> None:
     """Invert CreditVldParity with and without a return, and CreditParity with one."""
-    for agent, channel in _targets(bench, credits=True):
-        for rule, name, bit, idle in (
-            ("RAS.credit-valid-parity-error-detected", "CreditVldParity", CREDIT_VLD_PARITY, True),
-            ("RAS.credit-valid-parity-error-detected", "CreditVldParity", CREDIT_VLD_PARITY, False),
-            ("RAS.credit-field-parity-error-detected", "CreditParity", CREDIT_PARITY, False),
-        ):
+    for rule, name, bit, idle in (
+        ("RAS.credit-valid-parity-error-detected", "CreditVldParity", CREDIT_VLD_PARITY, True),
+        ("RAS.credit-valid-parity-error-detected", "CreditVldParity", CREDIT_VLD_PARITY, False),
+        ("RAS.credit-field-parity-error-detected", "CreditParity", CREDIT_PARITY, False),
+    ):
+        for agent, channel in _targets(bench, name):
             fault = flip_in_credits(channel, bit, idle=idle)
             what = f"a wrong {channel.name}{name}" + " with no credit return" * idle
             await _control_error(bench, agent, channel, fault, rule, what)
@@ -214,7 +220,7 @@ async def wrong_credit_parity_while_idle(bench: Bench) -> None:
         "RAS.credit-parity-idle-unchecked", "a wrong CreditParity while CreditVld is 0"
     ):
         for agent in bench.agents:
-            agent.driver.tamper = _spoil_idle_credit_parity(agent)
+            agent.transmitter.tamper = _spoil_idle_credit_parity(agent)
         await bench.exercise(20)
 
 
@@ -222,7 +228,7 @@ async def wrong_credit_parity_while_idle(bench: Bench) -> None:
 async def corrupt_credit_buys_nothing(bench: Bench) -> None:
     """Corrupt the refund of the design's only credit while a beat waits for it, and recover."""
     bench.misbehave()
-    for agent, channel in _targets(bench, credits=True):
+    for agent, channel in _targets(bench, "CreditParity"):
         if channel.has_data:
             continue
         write = _is_for_writes(channel)
@@ -230,7 +236,7 @@ async def corrupt_credit_buys_nothing(bench: Bench) -> None:
         await bench.attempt(agent, write=write)  # So that the warm-up has to wait for a refund.
         patience = await _warm_up(bench, agent, write=write)
         with bench.probing("RAS.control-error-credit-dropped", "a credit return with bad parity"):
-            agent.driver.tamper = fault = flip_in_credits(channel, CREDIT_PARITY)
+            agent.transmitter.tamper = fault = flip_in_credits(channel, CREDIT_PARITY)
             for _ in range(2):
                 await bench.attempt(agent, write=write)
             await bench.until(lambda fault=fault: fault.struck)  # type: ignore[misc]
@@ -247,12 +253,12 @@ async def control_error_in_mid_burst(bench: Bench) -> None:
     """Corrupt the control fields of the second beat of four."""
     bench.misbehave()
     bench.excuse(*_ECHOES)
-    for agent, channel in _targets(bench):
+    for agent, channel in _targets(bench, "parity"):
         if channel.has_data:
             write = _is_for_writes(channel)
             await bench.reset()
             patience = await _warm_up(bench, agent, write=write)
-            agent.driver.tamper = fault = flip_in_beat(channel, "parity", skip=1)
+            agent.transmitter.tamper = fault = flip_in_beat(channel, "parity", skip=1)
             victim = await bench.attempt(agent, write=write, beats=4)
             await bench.until(lambda fault=fault: fault.struck)  # type: ignore[misc]
             await bench.quiet(patience)
@@ -270,22 +276,22 @@ async def control_error_in_mid_burst(bench: Bench) -> None:
                 bench.expect(rule, not acted, f"no effect of {beats} {what}", "that data was used")
 
 
-@case(roles=Role, rules=["RAS.data-error-no-drop", "RAS.payload-protected"], tour=True)
+@case(roles=Role, rules=["RAS.data-error-no-drop"], tour=True)
 async def bad_data_parity(bench: Bench) -> None:
     """Flip a bit in each word of the data, and a byte enable. Traffic must carry on."""
     await bench.require(not bench.design.escalates_data_errors, "the design escalates Data Errors")
     bench.misbehave()
     await bench.reset()
-    for agent, channel in _targets(bench):
-        if not channel.has_data:
-            continue
+    for agent, channel in _targets(bench, "data_parity"):
         write = _is_for_writes(channel)
         await _warm_up(bench, agent, write=write)
         places = [("data", 64 * word + bench.random.randrange(64)) for word in range(8)]
-        places += [("enables", bench.random.randrange(64))] * write
+        places += [("enables", bench.random.randrange(64))] * (
+            write and bench.has(agent, "OrigDataByteEnParity")
+        )
         with bench.probing("RAS.data-error-no-drop", "a parity error in data or byte enables"):
             for field, bit in places:
-                agent.driver.tamper = flip_in_beat(channel, field, bit=bit)
+                agent.transmitter.tamper = flip_in_beat(channel, field, bit=bit)
                 await bench.attempt(agent, write=write)
                 await bench.drain()
             await _warm_up(bench, agent, write=write)
@@ -323,7 +329,7 @@ async def _protocol_errors(bench: Bench, rule: str) -> None:
             "UPLI.data-with-request": flip_in_beat(ORIG_DATA, "vld", "vld_parity"),
             "UPLI.data-not-orphaned": flip_in_beat(REQ, "vld", "vld_parity"),
         }
-        agent.driver.tamper = faults[error]
+        agent.transmitter.tamper = faults[error]
         await bench.attempt(agent, write=write)
         await bench.quiet(patience)
         follower = await bench.attempt(agent, write=write)

@@ -27,6 +27,8 @@ class InterfaceConfig:
     min_reset_cycles: int = 1
     atomic_operands: Mapping[int, int] = field(default_factory=dict)
     """1 or 2 for each OpType. An Atomic of another OpType may be legal in either form."""
+    four_state: bool = False
+    """Whether X and Z would show, so that seeing none means something."""
 
     def __post_init__(self) -> None:
         if self.ports not in (1, 2, 4):

@@ -32,6 +32,14 @@ class ResponseBeat(NamedTuple):
     damaged: bool
 
 
+class UnknownData(NamedTuple):
+    """Lanes of a Read Response that were X or Z. That is right for memory never written."""
+
+    transaction: Transaction
+    offset: int
+    lanes: int
+
+
 class Answered(NamedTuple):
     transaction: Transaction
 
@@ -48,4 +56,4 @@ class Reset(NamedTuple):
     pass
 
 
-Event = RequestBegan | RequestEnded | ResponseBeat | Answered | ControlError | Reset
+Event = RequestBegan | RequestEnded | ResponseBeat | UnknownData | Answered | ControlError | Reset

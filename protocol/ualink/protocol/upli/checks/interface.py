@@ -24,6 +24,7 @@ from ualink.protocol.upli.checks.responses import (
     WriteResponseChecker,
     proper_channel,
 )
+from ualink.protocol.upli.checks.unknowns import UNKNOWN_RULE, check_unknowns
 from ualink.protocol.upli.encodings import CARRIES_DATA, READ
 from ualink.protocol.upli.signals import (
     CHANNELS,
@@ -43,6 +44,8 @@ _ORIG_VALIDS, _COMP_VALIDS = (
     PINS[side].mask(*[name for name in PINS[side].fields if name.endswith(("Vld", "VldParity"))])
     for side in (Side.ORIGINATOR, Side.COMPLETER)
 )
+_NONE = (0, 0)
+_READ_DATA_LSB = RD_RSP.lsb + RD_RSP.layout.fields["data"].lsb
 
 
 class Sample(NamedTuple):
@@ -51,6 +54,8 @@ class Sample(NamedTuple):
     in_reset: bool
     orig: int
     comp: int
+    unknown: tuple[int, int] = (0, 0)
+    """Masks of each side's pins that are X or Z."""
 
 
 class InterfaceChecker:
@@ -64,7 +69,7 @@ class InterfaceChecker:
         self._context.cycle = -1
         self._of_requests = self._context.judge(Side.ORIGINATOR, REQ)
         self._reset_cycles = 0
-        self._previous = (0, 0)
+        self._previous = self._unknown = _NONE
         self._idle = False
         self._start_afresh(set(), cut_burst=False)
 
@@ -100,16 +105,23 @@ class InterfaceChecker:
     def feed(self, samples: Iterable[Sample]) -> list[Event]:
         return [event for sample in samples for event in self.observe(*sample)]
 
-    def observe(self, in_reset: bool, orig: int, comp: int) -> Sequence[Event]:
+    def observe(
+        self, in_reset: bool, orig: int, comp: int, unknown: tuple[int, int] = _NONE
+    ) -> Sequence[Event]:
         context = self._context
         context.cycle += 1
         previous, self._previous = self._previous, (orig, comp)
+        was_unknown, self._unknown = self._unknown, unknown
         if in_reset:
             self._reset_cycles += 1
             self._idle = False
             return [Reset()] if self._reset_cycles == 1 else ()
-        if self._idle and previous == self._previous:
+        if self._idle and previous == self._previous and unknown == was_unknown:
             return ()
+        if self._reset_cycles and was_unknown != _NONE:
+            self._check_unknowns(previous, was_unknown, in_reset=True)
+        if unknown != _NONE:
+            self._check_unknowns((orig, comp), unknown, in_reset=False)
         if self._reset_cycles:
             self._end_reset(previous)
         if not self._handshake.complete or orig & comp & HANDSHAKE != HANDSHAKE:
@@ -124,6 +136,13 @@ class InterfaceChecker:
         )
         return events
 
+    def _check_unknowns(
+        self, pins: tuple[int, int], unknown: tuple[int, int], in_reset: bool
+    ) -> None:
+        for side, values, mask in zip(Side, pins, unknown, strict=True):
+            if mask:
+                check_unknowns(self._context, side, values, mask, in_reset)
+
     def _end_reset(self, last_in_reset: tuple[int, int]) -> None:
         context, least = self._context, self._context.config.min_reset_cycles
         # Both sides share the reset. It is entered against the side that starts everything.
@@ -134,6 +153,8 @@ class InterfaceChecker:
             fail(f"a reset of at least {least} cycles", f"{self._reset_cycles} cycles")
         for side, before, after in zip(Side, last_in_reset, self._previous, strict=True):
             check_end_of_reset(context, side, before, after)
+            if context.config.four_state:
+                context.judge(side).held(UNKNOWN_RULE)
         self._reset_cycles = 0
         self._start_afresh(set(self._pairing.open), bool(self._bursts.under_way))
 
@@ -161,7 +182,7 @@ class InterfaceChecker:
             self._write_responses.observe(write_response, wr_rsp.paid)
         if read_response := rd_rsp.observe(comp >> RD_RSP.lsb):
             events.append(ResponseBeat(read_response, bool(rd_rsp.damage)))
-            self._read_responses.observe(read_response)
+            self._read_responses.observe(read_response, self._unknown[1] >> _READ_DATA_LSB)
 
         if request is not None:
             transaction = self._open(request)

@@ -18,7 +18,9 @@ from ualink.protocol.upli.checks.events import (
     RequestBegan,
     RequestEnded,
     Reset,
+    UnknownData,
 )
+from ualink.protocol.upli.checks.unknowns import UNKNOWN_RULE
 from ualink.protocol.upli.encodings import (
     ATOMIC_R,
     ATOMICS,
@@ -83,6 +85,8 @@ class MemoryScoreboard:
         self._corruptions: dict[int, list[_Corruption]] = {}
         """By 256-byte region, since a design may keep poison more coarsely than by the beat."""
         self._earlier_corruptions: set[int] = set()
+        self._unknown: dict[Transaction, dict[int, int]] = {}
+        """By offset, the lanes of each open Response that were X or Z."""
 
     def _locate(self) -> str:
         assert self._judged
@@ -100,10 +104,14 @@ class MemoryScoreboard:
                     self._response(event.transaction)
             elif type(event) is Answered:
                 self._response(event.transaction)
+                self._unknown.pop(event.transaction, None)
+            elif type(event) is UnknownData:
+                self._unknown.setdefault(event.transaction, {})[event.offset] = event.lanes
             elif type(event) is Reset:
                 self._earlier_corruptions.update(self._corruptions)
                 self._blocks, self._written, self._corruptions = {}, {}, {}
                 self._arriving.clear()
+                self._unknown.clear()
 
     def _block(self, number: int) -> _Block:
         return self._blocks.get(number) or self._blocks.setdefault(number, _Block())
@@ -222,9 +230,16 @@ class MemoryScoreboard:
             block = request.addr // BEAT_BYTES
             beat = response.data[0]
             self._compare("UPLI.atomic-returns-old-value", block, beat, version.lanes, seen)
-            version.data = operation.update(request, beat.data)
+            if not self._unknown_lanes(block) & version.lanes:
+                version.data = operation.update(request, beat.data)
         elif (old := _sole_value(seen, version.lanes)) is not None:
             version.data = operation.update(request, old)
+
+    def _unknown_lanes(self, block: int) -> int:
+        judged = self._judged
+        if judged not in self._unknown:
+            return 0
+        return self._unknown[judged].get(block - judged.request.addr // BEAT_BYTES, 0)
 
     def _compare(self, rule: str, block: int, beat: Payload, lanes: int, seen: _Seen) -> None:
         if beat.poisoned:
@@ -233,6 +248,10 @@ class MemoryScoreboard:
             if version.data is None:
                 lanes &= ~visible
         if not lanes:
+            return
+        if self._unknown and (wrong := lanes & self._unknown_lanes(block)):
+            expected = f"the data that was written at {block * BEAT_BYTES + lowest_lane(wrong):#x}"
+            self._judge.fail(UNKNOWN_RULE, expected, f"X or Z on RdRspData (lanes {wrong:#x})")
             return
         self._judge.held(rule)
         for version, visible in seen:

@@ -4,8 +4,10 @@ from ualink.protocol.findings import Judge
 from ualink.protocol.upli.atomics import element_lanes, enabled_lanes
 from ualink.protocol.upli.checks.config import Place
 from ualink.protocol.upli.checks.context import Context
+from ualink.protocol.upli.checks.events import UnknownData
 from ualink.protocol.upli.checks.pairing import OpenRequest, Pairing
 from ualink.protocol.upli.checks.requests import operand_count
+from ualink.protocol.upli.checks.unknowns import UNKNOWN_RULE
 from ualink.protocol.upli.encodings import (
     ATOMIC_NR,
     ATOMIC_R,
@@ -21,7 +23,7 @@ from ualink.protocol.upli.encodings import (
     Status,
     status_name,
 )
-from ualink.protocol.upli.lanes import ALL_LANES
+from ualink.protocol.upli.lanes import ALL_LANES, zero_lanes
 from ualink.protocol.upli.signals import RD_RSP, WR_RSP, AnyChannel, RdRspBeat, Side, WrRspBeat
 from ualink.protocol.upli.transactions import Payload, Request
 
@@ -140,13 +142,15 @@ class ReadResponseChecker(_ResponseChecker):
         self.under_way: dict[int, tuple[int, OpenRequest]] = {}
         """By port, the multi-beat Response that owns its slots, and when its next beat is due."""
 
-    def observe(self, beat: RdRspBeat) -> None:
+    def observe(self, beat: RdRspBeat, unknown_data: int) -> None:
         context, judge = self._context, self._judge
         context.port = beat.port
         entry = self._match(beat)
         if entry is None:
             return
         request = entry.transaction.request
+        if unknown_data and not (beat.status or beat.poisoned):
+            self._note_unknown_data(entry, beat, ALL_LANES ^ zero_lanes(unknown_data))
         if (burst := self.under_way.pop(beat.port, None)) and (
             fail := judge.check("UPLI.rdrsp-multi-contiguous", burst[1] is entry or context.lapsed)
         ):
@@ -171,6 +175,17 @@ class ReadResponseChecker(_ResponseChecker):
             self._pairing.close(entry, beat)
         elif beat.num_beats:
             self.under_way[beat.port] = context.cycle + context.config.ports, entry
+
+    def _note_unknown_data(self, entry: OpenRequest, beat: RdRspBeat, lanes: int) -> None:
+        """A Switch only passes data on. Elsewhere it takes a scoreboard to say what is known."""
+        request = entry.transaction.request
+        if self._context.config.place is not Place.SWITCH:
+            self._context.events.append(UnknownData(entry.transaction, beat.offset, lanes))
+            return
+        is_read = request.cmd == READ and beat.offset < request.blocks
+        if wrong := lanes & request.lanes_selected()[beat.offset] if is_read else 0:
+            expected = f"0 or 1 in the lanes that {request} selects"
+            self._judge.fail(UNKNOWN_RULE, expected, f"X or Z on RdRspData (lanes {wrong:#x})")
 
     def _check_place_in_response(self, entry: OpenRequest, beat: RdRspBeat) -> bool:
         """Returns whether the Response ends here."""

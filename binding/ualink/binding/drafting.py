@@ -1,0 +1,319 @@
+"""Drafts a commented description from a design's own ports."""
+
+import re
+import textwrap
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import tomlkit
+
+from ualink.binding.description import FORMAT, Description, Role
+from ualink.binding.elaboration import TopModule
+from ualink.binding.matching import Candidate, Match, Matcher, find_clocks, find_resets
+from ualink.binding.names import read_name
+from ualink.binding.packing import UNSETTLED, may_hold
+from ualink.binding.ports import Slice, Terminal
+from ualink.binding.references import BadReferenceError, Placement, Resolver
+from ualink.protocol.upli import PINS, Side
+from ualink.protocol.upli.absence import dispensable_signals
+from ualink.protocol.upli.signals import SIGNALS
+from ualink.protocol.upli.spelling import spelling, styled
+
+_FAMILIES = ("*Parity", "*AuthTag", "*PortID", "*CreditPort[123]*", "*RspSrcPhysAccID", "*Clk*")
+_CHOICES = [
+    "",
+    "# The suite assumes the least. Say what else the design does, and more is checked.",
+    'bifurcations = ["x4"]  # any of "x4", "x2", "x1"',
+]
+_COMMANDS = '# commands = ["atomic", "nop", "key-roll", "vendor"]  # besides reads and writes'
+_CHOICES_BY_ROLE = {
+    Role.COMPLETER: [
+        _COMMANDS,
+        '# atomics = { 0 = "add", 8 = "swap" }  # by OpType',
+        '# unmapped = "decode-error"  # the status outside the memory',
+    ],
+    Role.ORIGINATOR: [
+        _COMMANDS,
+        "# accelerator_id = 0  # if it is fixed; otherwise the hook configure is given one",
+        "# max_transfer_bytes = 256",
+    ],
+    Role.SWITCH_CORE: [
+        '# ordering = "non-strict"',
+        "table_entries = 1024  # CHECK: the size of each routing table",
+    ],
+}
+
+
+@dataclass
+class Draft:
+    lines: list[str] = field(default_factory=list)
+    matched: int = 0
+    absent: int = 0
+    unsettled: list[str] = field(default_factory=list)
+
+    @property
+    def text(self) -> str:
+        return "\n".join(self.lines) + "\n"
+
+    def key(self, name: str, value: object, comment: str = "") -> None:
+        written = value if isinstance(value, _Raw) else tomlkit.item(value).as_string()
+        if isinstance(value, list) and len(written) > 80:
+            items = tomlkit.array()
+            items.extend(value)
+            written = items.multiline(True).as_string()
+        remark = comment and f"  # {' '.join(comment.split())}"
+        self.lines.append(f"{tomlkit.key(name).as_string()} = {written}{remark}")
+
+    def comment(self, text: str) -> None:
+        self.lines += textwrap.wrap(text, 100, initial_indent="# ", subsequent_indent="# ")
+
+
+class _Raw(str):
+    """TOML as it is to be written."""
+
+
+def draft_description(
+    given: Description, top: TopModule, memory: Sequence[tuple[int, int]]
+) -> Draft:
+    """`given` has the role, top module and sources, with paths as they are to be written."""
+    return _Drafter(given, top, memory).draft
+
+
+class _Drafter:
+    def __init__(
+        self, given: Description, top: TopModule, memory: Sequence[tuple[int, int]]
+    ) -> None:
+        self.draft = draft = Draft()
+        self._top, self._resolver = top, Resolver(top)
+        is_switch = given.role is Role.SWITCH_CORE
+        matcher = Matcher(top, is_switch)
+        self._stations = matcher.stations
+        sides = {"upli": Side.COMPLETER if given.role is Role.COMPLETER else Side.ORIGINATOR}
+        sides = {"ingress": Side.COMPLETER, "egress": Side.ORIGINATOR} if is_switch else sides
+        matches = {table: matcher.match(side) for table, side in sides.items()}
+        self._taken = {
+            terminal
+            for match in matches.values()
+            for candidate in match.settled.values()
+            for terminal in self._terminals(candidate.text)
+        }
+        draft.comment(
+            f"Drafted from the ports of {top.name}. Look at each line marked CHECK or TODO."
+        )
+        draft.key("format", FORMAT)
+        draft.key("role", given.role.value)
+        draft.key("top", top.name)
+        self._sources(given)
+        draft.lines.append("")
+        self._clock_and_reset()
+        self._declarations(given.role, memory)
+        self._interface_parameters(given)
+        for table, side in sides.items():
+            self._interface(table, side, matches[table])
+        self._ties()
+
+    def _terminals(self, text: str) -> Iterator[Terminal]:
+        for station in range(self._stations):
+            try:
+                pieces = self._resolver.resolve(text, 1, Placement(station, self._stations))
+            except BadReferenceError:  # The run will say so, in the same words as for any other.
+                return
+            yield from (piece.terminal for piece in pieces if piece.terminal)
+
+    def _free(self, *, is_input: bool) -> list[Slice]:
+        return [
+            piece
+            for piece in self._top.slices.values()
+            if piece.path == piece.terminal.path
+            and piece.terminal.is_input in (is_input, None)
+            and piece.terminal not in self._taken
+        ]
+
+    def _sources(self, given: Description) -> None:
+        for key in ("file_lists", "sources", "include_dirs"):
+            paths: Iterable[Path] = getattr(given, key)
+            if paths:
+                self.draft.key(key, [path.as_posix() for path in paths])
+        for key in ("defines", "parameters"):
+            if values := getattr(given, key):
+                self.draft.key(key, _inline(values))
+        if given.hooks:
+            self.draft.key("hooks", given.hooks.as_posix())
+
+    def _clock_and_reset(self) -> None:
+        draft, inputs = self.draft, self._free(is_input=True)
+        clocks, resets = find_clocks(inputs), find_resets(inputs, self._top)
+        self._taken |= {piece.terminal for piece in (*clocks, *[reset.piece for reset in resets])}
+        low = bool(resets) and resets[0].active_low
+        for key, names in (
+            ("clock", [piece.path for piece in clocks]),
+            ("reset", ["~" * (reset.active_low != low) + reset.piece.path for reset in resets]),
+        ):
+            if len(names) > 1:
+                draft.key(key, names, "CHECK: these are driven together")
+            else:
+                draft.key(
+                    key, (names or [UNSETTLED])[0], "" if names else "TODO: no name suggests one"
+                )
+                draft.unsettled += [key] * (not names)
+        draft.key("reset_active", "low" if low else "high", resets[0].why if resets else "CHECK")
+
+    def _declarations(self, role: Role, memory: Sequence[tuple[int, int]]) -> None:
+        draft = self.draft
+        draft.lines += [*_CHOICES, *_CHOICES_BY_ROLE[role]]
+        if role is Role.SWITCH_CORE:
+            draft.key("stations", self._stations)
+        if role is Role.COMPLETER:
+            windows = [
+                f"{{ base = {base:#x}, size = {size:#x} }}" for base, size in memory or [(0, 4096)]
+            ]
+            guess = "" if memory else "CHECK: a guess; say where the design's memory is"
+            draft.key("memory", _Raw(f"[{', '.join(windows)}]"), guess)
+
+    def _interface_parameters(self, given: Description) -> None:
+        if given.interface_parameters:
+            self.draft.lines += ["", "[interface_parameters]  # CHECK: types chosen by their names"]
+        for port, values in given.interface_parameters.items():
+            self.draft.key(port, _inline(values))
+
+    def _interface(self, table: str, side: Side, match: Match) -> None:
+        draft, exceptions = self.draft, dict(match.settled)
+        draft.matched += len(match.settled)
+        draft.lines += ["", f"[{table}]"]
+        for key, driver in ("inputs", side.peer), ("outputs", side):
+            own = {s: each for s, each in match.settled.items() if SIGNALS[s] is driver}
+            if (pattern := _common_pattern(own)) is not None:
+                draft.key(key, pattern.removesuffix("*"))
+                for signal, candidate in own.items():
+                    if self._same(styled(pattern, signal), candidate.text):
+                        del exceptions[signal]
+        optional = dispensable_signals(ports=1)
+        absent = [
+            signal
+            for signal in SIGNALS
+            if signal in optional
+            and signal in match.doubtful
+            and not _of_its_direction(match.doubtful[signal])
+        ]
+        draft.absent += len(absent)
+        if absent:
+            draft.comment("CHECK: no port has such a name. Rules that need these will not apply.")
+            draft.key("absent", _abbreviated(absent))
+        unsettled = [
+            signal for signal in SIGNALS if signal in match.doubtful and signal not in absent
+        ]
+        unsettled = self._packed(table, side, unsettled, absent)
+        draft.unsettled += [f"{table} {signal}" for signal in unsettled]
+        if exceptions or unsettled:
+            draft.lines += ["", f"[{table}.signals]"]
+        for signal in SIGNALS:
+            if signal in exceptions:
+                draft.key(signal, exceptions[signal].text)
+            elif signal in unsettled:
+                hint = self._hint(signal, SIGNALS[signal] is not side, match.doubtful[signal])
+                draft.key(signal, UNSETTLED, f"TODO: {hint}")
+
+    def _packed(self, table: str, side: Side, unsettled: list[str], absent: list[str]) -> list[str]:
+        """Drafts each vector that alone could hold several signals. Returns the other signals."""
+        draft, held = self.draft, defaultdict(list)
+        for signal in unsettled:
+            if len(hosts := self._hosts(signal, SIGNALS[signal] is not side)) == 1:
+                held[hosts[0]].append(signal)
+        packed = {bus: signals for bus, signals in held.items() if len(signals) > 1}
+        if packed:
+            draft.lines += ["", f"[{table}.packed]  # each vector's signals, from the top bit down"]
+        for bus, signals in packed.items():
+            optional = [signal for signal in absent if may_hold(bus.path, signal)]
+            draft.comment(
+                f"TODO: order {', '.join(signals)}; and add any of {', '.join(optional)}."
+            )
+            draft.key(self._of_each_station(bus.path), [UNSETTLED])
+            draft.unsettled.append(f"{table} {bus.path}")
+        return [s for s in unsettled if not any(s in signals for signals in packed.values())]
+
+    def _hosts(self, signal: str, is_input: bool) -> list[Slice]:
+        """The vectors that could hold it. Where each station has its own, station 0's."""
+        bits = PINS[SIGNALS[signal]].fields[signal].bits
+        return [
+            piece
+            for piece in self._free(is_input=is_input)
+            if piece.bits > bits
+            and may_hold(piece.path, signal)
+            and (
+                self._stations == 1
+                or all(int(n[0]) == 0 for n in read_name(piece.path).numbers[-1:])
+            )
+        ]
+
+    def _of_each_station(self, path: str) -> str:
+        return re.sub(r"0(?=\D*$)", "{station}", path) if self._stations > 1 else path
+
+    def _same(self, text: str, other: str) -> bool:
+        placement = Placement(0, self._stations)
+        try:
+            found = [self._resolver.resolve(each, 1, placement) for each in (text, other)]
+        except BadReferenceError:
+            return False
+        return found[0] == found[1] and spelling(text) == spelling(other)
+
+    def _hint(self, signal: str, is_input: bool, candidates: Sequence[Candidate]) -> str:
+        bits = PINS[SIGNALS[signal]].fields[signal].bits
+        wanted = f"an {'input' if is_input else 'output'} of {bits} bits"
+        if fitting := [candidate.text for candidate in candidates if not candidate.misfit]:
+            return f"{wanted}; it could be {' or '.join(fitting[:4])}"
+        if hosts := [host.path for host in self._hosts(signal, is_input)]:
+            return f"{wanted}; perhaps a slice of {' or '.join(hosts[:3])}"
+        near = _of_its_direction(candidates) or candidates
+        return f"{wanted}; {near[0].misfit}" if near else wanted
+
+    def _ties(self) -> None:
+        inputs = [piece for piece in self._free(is_input=True) if piece.terminal.ours_to_drive]
+        if self.draft.unsettled:
+            # One of them may yet turn out to be a signal, and they are 0 anyway.
+            inputs = [p for p in inputs if not any(may_hold(p.path, signal) for signal in SIGNALS)]
+        if inputs:
+            self.draft.lines += ["", "[ties]  # the other inputs; hooks may drive them too"]
+        for piece in inputs:
+            name = read_name(piece.path)
+            if name.active_low:
+                self.draft.key(piece.path, -1, "CHECK: all ones, since its name says active low")
+            else:
+                is_enable = name.words == {"en"} and not name.others & {
+                    "scan",
+                    "test",
+                    "dft",
+                    "bist",
+                }
+                self.draft.key(piece.path, 0, "CHECK: an enable may need to be 1" * is_enable)
+
+
+def _inline(values: Mapping[str, object]) -> _Raw:
+    table = tomlkit.inline_table()
+    table.update(values)
+    return _Raw(table.as_string())
+
+
+def _of_its_direction(candidates: Sequence[Candidate]) -> list[Candidate]:
+    return [candidate for candidate in candidates if not candidate.misfit.endswith("put")]
+
+
+def _common_pattern(settled: dict[str, Candidate]) -> str | None:
+    """What most names have before and after the specification's."""
+    patterns: Counter[str] = Counter()
+    for signal, candidate in settled.items():
+        within = r"[_.\[\]]*".join(signal) + r"\]?"
+        if found := re.search(within, candidate.text, re.IGNORECASE):
+            patterns[f"{candidate.text[: found.start()]}*{candidate.text[found.end() :]}"] += 1
+    return patterns.most_common(1)[0][0] if patterns else None
+
+
+def _abbreviated(signals: Sequence[str]) -> list[str]:
+    patterns, left = [], list(signals)
+    for family in _FAMILIES:
+        members = [s for s in SIGNALS if re.fullmatch(family.replace("*", ".*"), s)]
+        if set(members) <= set(left):
+            patterns += [family.replace("[123]", n) for n in "123"] if "[" in family else [family]
+            left = [signal for signal in left if signal not in members]
+    return [*patterns, *left]

@@ -1,0 +1,155 @@
+"""Which of the specification's signals a name could mean, in any house style.
+
+A name is cut into words, and each word that we know is replaced by its usual form. A signal fits if
+the name has all of the signal's words. Of those that fit, the name means those with the most words.
+"""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cache
+
+from ualink.protocol.upli.signals import SIGNALS
+
+_SYNONYMS = {
+    "req": "request requests rq",
+    "orig": "originator org",
+    "comp": "completer cmpl cpl",
+    "rd": "read r",
+    "wr": "write w",
+    "rsp": "resp response responses rs",
+    "data": "dat",
+    "orig data": "od odata odat",
+    "wr rsp": "bresp brsp",
+    "credit": "credits crd crds crdt cred cr cdt",
+    "vld": "valid val v",
+    "parity": "par prty pty",
+    "src": "source sid",
+    "dst": "dest destination did",
+    "port": "pid",
+    "cmd": "command opcode op opc",
+    "len": "length",
+    "num": "number cnt count",
+    "num beats": "nb nbeats",
+    "attr": "attribute attributes attrs",
+    "meta": "md",
+    "addr": "address adr",
+    "auth": "authentication",
+    "offset": "off ofs offs",
+    "error": "err poison poisoned psn",
+    "byte en": "be ben strb strobe mask",
+    "en": "enable enables",
+    "status": "sts stat st",
+    "fields": "field fld flds ctrl ctl",
+    "clk": "clock conn connect hs",
+    "ack": "acknowledge",
+    "init done": "idone",
+    "vc": "vchan",
+    **dict.fromkeys(("pool", "beats", "tag", "asi", "last", "byte", "init", "done"), ""),
+}
+_FILLERS = "phys physical acc accel accelerator id i o in out upli ual ualink"
+_MEANINGS = {
+    **{word: tuple(usual.split()) for usual, words in _SYNONYMS.items() for word in words.split()},
+    **{usual: (usual,) for usual in _SYNONYMS if " " not in usual},
+    **dict.fromkeys(_FILLERS.split(), ()),
+}
+_LONGEST_WORD = max(map(len, _MEANINGS))
+_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
+
+_CHANNELS = {
+    "Req": ["req"],
+    "OrigData": ["orig data", "wr data", "req data", "data"],
+    "RdRsp": ["rd rsp", "rd"],
+    "WrRsp": ["wr rsp", "wr"],
+}
+_FIELDS = {
+    "NumBeats": ["num beats", "beats", "num"],
+    "MetaData": ["meta data", "meta"],
+    "AuthTag": ["auth tag", "auth"],
+    "DataError": ["data error", "error"],
+    "CreditInitDone": ["credit init done", "init done", "credit done", "credit init"],
+    "CreditVld": ["credit vld", "credit"],
+    "Parity": ["parity", "fields parity"],
+}
+
+
+@dataclass(frozen=True)
+class Name:
+    words: frozenset[str]
+    """Those that we know, in their usual form."""
+    others: frozenset[str]
+    """The rest, such as a house prefix."""
+    numbers: tuple[re.Match[str], ...]
+    credit_port: re.Match[str] | None
+    """A number that follows the words credit and port."""
+    last_in_credit: re.Match[str] | None
+    """The last number after the word credit."""
+    active_low: bool
+
+
+@cache
+def _segments(word: str) -> tuple[str, ...] | None:
+    """A word that is made of known ones, as reqvld is, cut into as few as can be."""
+    if not word or len(word) > 64:
+        return None if word else ()
+    cuts = [
+        (word[:size], *rest)
+        for size in range(min(len(word), _LONGEST_WORD), 0, -1)
+        if word[:size] in _MEANINGS and (rest := _segments(word[size:])) is not None
+    ]
+    return min(cuts, key=len, default=None)
+
+
+def read_name(path: str) -> Name:
+    words: list[str] = []
+    others: list[str] = []
+    numbers = []
+    credit_port = last_in_credit = None
+    for match in _WORD.finditer(path):
+        if match[0].isdecimal():
+            numbers.append(match)
+            if "credit" in words:
+                last_in_credit = match
+                credit_port = credit_port or (match if words[-1] == "port" else None)
+        elif (segments := _segments(match[0].lower())) is None:
+            others.append(match[0].lower())
+        else:
+            words += [word for segment in segments for word in _MEANINGS[segment]]
+            others += [segment for segment in segments if not _MEANINGS[segment]]
+    active_low = bool(re.search(r"_(n|b|l|ni|no)(_[io]|_in|_out)?(\[\d+\])*$", path, re.IGNORECASE))
+    return Name(
+        frozenset(words), frozenset(others), tuple(numbers), credit_port, last_in_credit, active_low
+    )
+
+
+def _wordings(signal: str) -> Iterator[frozenset[str]]:
+    channel = next((name for name in _CHANNELS if signal.startswith(name)), None)
+    if channel is None:
+        side, _, wire = signal.lower().partition("clk")
+        yield from map(frozenset, ([side, "clk", wire], ["clk", wire], [side, wire]))
+        return
+    field = re.sub(r"Port\d", "", signal.removeprefix(channel))
+    spellings = [read_name(field).words]
+    if signal != "OrigDataParity":
+        spellings += [frozenset(words.split()) for words in _FIELDS.get(field, ())]
+    for start in _CHANNELS[channel]:
+        yield from (spelt | frozenset(start.split()) for spelt in spellings)
+
+
+_WORDINGS = [(signal, words) for signal in SIGNALS for words in set(_wordings(signal))]
+
+
+@cache
+def meanings(words: frozenset[str]) -> dict[str, int]:
+    """The signals that these words fit best, each with the number of words left unexplained."""
+    fitting = [(signal, len(needed)) for signal, needed in _WORDINGS if needed <= words]
+    most = max((count for _, count in fitting), default=0)
+    return {signal: len(words) - most for signal, count in fitting if count == most}
+
+
+def channel_of(signal: str) -> str | None:
+    return next((name for name in _CHANNELS if signal.startswith(name)), None)
+
+
+def names_channel(words: frozenset[str], channel: str) -> bool:
+    return any(words.issuperset(start.split()) for start in _CHANNELS[channel])

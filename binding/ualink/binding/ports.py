@@ -1,0 +1,155 @@
+"""A module's ports, taken apart into the packed signals that can be bound."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from itertools import islice
+from typing import Any
+
+from pyslang import ast
+
+from ualink.binding.errors import DescriptionError
+
+MAX_SLICES = 500_000
+
+_IS_INPUT = {ast.ArgumentDirection.In: True, ast.ArgumentDirection.Out: False}
+
+
+@dataclass(frozen=True)
+class Terminal:
+    """One packed value: a port, a member of an interface, or an element of an unpacked array."""
+
+    path: str
+    net: str
+    """What it is called in a module that instantiates the design."""
+    bits: int
+    is_input: bool | None
+    """None for a member of an interface that has no modport."""
+    ours_to_drive: bool
+    """False where an interface may drive the member itself."""
+
+
+@dataclass(frozen=True)
+class Slice:
+    """A whole terminal, or a member or an element at any depth within it."""
+
+    path: str
+    terminal: Terminal
+    lsb: int
+    bits: int
+    left: int
+    right: int
+    """Its declared range."""
+
+
+@dataclass
+class Port:
+    name: str
+    net: str
+    bits: int = 0
+    dimensions: str = ""
+    """Its unpacked ones."""
+    interface: str = ""
+    pins: dict[str, Terminal] = field(default_factory=dict)
+    """The inputs of the interface itself, such as its clock."""
+    type_parameters: list[str] = field(default_factory=list)
+    """Of the interface."""
+    unusable: str = ""
+    """Why it is left unconnected."""
+
+
+def read_ports(body: Any) -> tuple[list[Port], dict[str, Slice]]:
+    ports = [Port(symbol.name, f"port_{index}") for index, symbol in enumerate(body.portList)]
+    everything = (
+        piece
+        for port, symbol in zip(ports, body.portList, strict=True)
+        for piece in _slices_of(port, symbol)
+    )
+    slices = {piece.path: piece for piece in islice(everything, MAX_SLICES + 1)}
+    if len(slices) > MAX_SLICES:
+        raise DescriptionError(f"The ports have more than {MAX_SLICES:,} members and elements")
+    return ports, slices
+
+
+def _slices_of(port: Port, symbol: Any) -> Iterator[Slice]:
+    if isinstance(symbol, ast.InterfacePortSymbol):
+        yield from _interface(port, symbol)
+    elif not isinstance(symbol, ast.PortSymbol) or symbol.direction not in _IS_INPUT:
+        port.unusable = "is neither an input nor an output"
+    else:
+        element: Any = symbol.type.canonicalType
+        while isinstance(element, ast.FixedSizeUnpackedArrayType):
+            port.dimensions += f"[{element.range.left}:{element.range.right}]"
+            element = element.elementType.canonicalType
+        if element.isError:
+            port.unusable = "has a type that the sources do not define"
+        elif not element.isIntegral:
+            port.unusable = "is not of a packed type"
+        else:
+            port.bits = element.bitWidth
+            whole = Terminal(port.name, port.net, 0, _IS_INPUT[symbol.direction], True)
+            yield from _unpacked(whole, symbol.type)
+
+
+def _interface(port: Port, symbol: Any) -> Iterator[Slice]:
+    if symbol.interfaceDef is None or symbol.connection[0] is None:
+        raise DescriptionError(f"Port {port.name} is of no interface that the sources define")
+    port.interface, port.net = symbol.interfaceDef.name, port.net.replace("port", "bus")
+    (instance, modport), indices = symbol.connection, [""]
+    for span in symbol.declaredRange or ():
+        port.dimensions += f"[{span.left}:{span.right}]"
+        indices = [f"{outer}[{n}]" for outer in indices for n in range(span.lower, span.upper + 1)]
+    while isinstance(instance, ast.InstanceArraySymbol):
+        instance = instance.elements[0]
+    body = instance.body
+    port.type_parameters = [
+        each.name
+        for each in body.parameters
+        if isinstance(each, ast.TypeParameterSymbol) and not each.isLocalParam
+    ]
+    for number, pin in enumerate(body.portList):
+        if isinstance(pin, ast.PortSymbol) and _IS_INPUT.get(pin.direction) and pin.type.isIntegral:
+            path, net = f"{port.name}.{pin.name}", f"{port.net}_{number}"
+            port.pins[pin.name] = Terminal(path, net, pin.type.bitWidth, True, True)
+            yield from _packed(path, port.pins[pin.name], pin.type, 0)
+    modport = modport or (body.find(symbol.modport) if symbol.modport else None)
+    listed = {each.name: each for each in modport or () if isinstance(each, ast.ModportPortSymbol)}
+    has_logic = any(
+        isinstance(each, ast.ContinuousAssignSymbol | ast.ProceduralBlockSymbol) for each in body
+    )
+    own_ports = {pin.name for pin in body.portList}
+    for member in body:
+        if not isinstance(member, ast.VariableSymbol | ast.NetSymbol) or member.name in own_ports:
+            continue
+        if modport and member.name not in listed:
+            continue
+        is_input = _IS_INPUT.get(listed[member.name].direction) if modport else None
+        free = bool(is_input) and not has_logic and member.initializer is None
+        for index in indices:
+            path, net = f"{port.name}{index}.{member.name}", f"{port.net}{index}.\\{member.name} "
+            yield from _unpacked(Terminal(path, net, 0, is_input, free), member.type)
+
+
+def _unpacked(whole: Terminal, kind: Any) -> Iterator[Slice]:
+    kind = kind.canonicalType
+    if isinstance(kind, ast.FixedSizeUnpackedArrayType):
+        for index in range(kind.range.lower, kind.range.upper + 1):
+            element = replace(whole, path=f"{whole.path}[{index}]", net=f"{whole.net}[{index}]")
+            yield from _unpacked(element, kind.elementType)
+    elif kind.isIntegral:
+        yield from _packed(whole.path, replace(whole, bits=kind.bitWidth), kind, 0)
+
+
+def _packed(path: str, terminal: Terminal, kind: Any, lsb: int) -> Iterator[Slice]:
+    kind = kind.canonicalType
+    span = kind.fixedRange
+    yield Slice(path, terminal, lsb, kind.bitWidth, span.left, span.right)
+    if isinstance(kind, ast.PackedStructType | ast.PackedUnionType):
+        members: Any = kind
+        for member in members:
+            yield from _packed(
+                f"{path}.{member.name}", terminal, member.type, lsb + member.bitOffset
+            )
+    elif isinstance(kind, ast.PackedArrayType) and (stride := kind.elementType.bitWidth) > 1:
+        for index in range(span.lower, span.upper + 1):
+            at = lsb + abs(index - span.right) * stride
+            yield from _packed(f"{path}[{index}]", terminal, kind.elementType, at)

@@ -1,0 +1,82 @@
+"""Which of a design's cases a run is to have."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+
+from ualink.binding.errors import suggestion
+from ualink.conformance.case import Case, all_cases
+from ualink.conformance.design import Design
+from ualink.protocol import UalinkError
+from ualink.protocol.rules import Rule, rule
+
+
+@dataclass(frozen=True)
+class Selection:
+    """A case must fit the pattern, and bear on one of the rules or sections, if any are given."""
+
+    pattern: str | None = None
+    """A case's whole name, or else a part of names, with shell wildcards."""
+    rules: Sequence[str] = ()
+    """Ids, or the starts of ids, with shell wildcards."""
+    sections: Sequence[str] = ()
+    tour: bool = False
+    """If nothing else is given, only the tour's cases."""
+
+    @property
+    def is_narrowed(self) -> bool:
+        return self.pattern is not None or bool(self.rules or self.sections)
+
+    def cases_for(self, design: Design) -> list[Case]:
+        cases = design.cases
+        if self.tour and not self.is_narrowed:
+            cases = [case for case in cases if case.in_tour]
+        if self.pattern is not None:
+            pattern = self.pattern.lower()
+            is_a_name = any(case.name.lower() == pattern for case in (*all_cases(), *cases))
+            pattern = pattern if is_a_name else f"*{pattern}*"
+            cases = [case for case in cases if fnmatchcase(case.name.lower(), pattern)]
+        if self.rules or self.sections:
+            wanted = self._rules_judged_on(design)
+            unnamed = wanted - {rule_id for case in design.cases for rule_id in case.rules}
+            # A rule that no case names is judged in all traffic, so it gets the general cases.
+            cases = [c for c in cases if (wanted & set(c.rules) if c.rules else unnamed)]
+        return sorted(
+            cases, key=lambda case: design.bug is not None and case.name != design.bug.case
+        )
+
+    def _rules(self, design: Design) -> list[Rule]:
+        known, chosen = design.rules, []
+        for text in self.rules:
+            found = [r for r in known.values() if r.id.lower() == text.lower()]
+            found = found or [
+                r for r in known.values() if fnmatchcase(r.id.lower(), f"{text.lower()}*")
+            ]
+            if not found:
+                raise UalinkError(f"--rule: there is no rule {text!r}{suggestion(text, known)}")
+            chosen += found
+        for text in self.sections:
+            start = f"{text.strip('§. ')}."
+            found = [
+                r
+                for r in known.values()
+                if any(f"{s.strip()}.".startswith(start) for s in r.section.split(","))
+            ]
+            if not found:
+                raise UalinkError(f"--section: no rule cites section {text}")
+            chosen += found
+        return chosen
+
+    def _rules_judged_on(self, design: Design) -> set[str]:
+        role = design.description.role
+        return {each.alias_of or each.id for each in self._rules(design) if role in each.roles}
+
+    def why_nothing(self, designs: Sequence[Design]) -> str:
+        if (self.rules or self.sections) and not any(map(self._rules_judged_on, designs)):
+            first = rule(self._rules(designs[0])[0].id)
+            roles = f"It is judged on a design of role {' or '.join(first.roles)}."
+            return f"No case judges {first.id} here. {roles if first.roles else first.note}"
+        for case in all_cases():
+            if case.name == self.pattern and not any(case in design.cases for design in designs):
+                return f"The case {case.name} is for a design of role {' or '.join(case.roles)}."
+        return "No case matches. --list shows their names."

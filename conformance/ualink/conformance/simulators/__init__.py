@@ -1,0 +1,1 @@
+"""How each simulator compiles a design, and how it is started on one case."""

@@ -1,0 +1,70 @@
+"""What is to be compiled, and what comes of it."""
+
+import re
+import subprocess
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from ualink.conformance.design import Design
+from ualink.conformance.toolchain import Toolchain
+from ualink.protocol import UalinkError
+
+LOG_FILE, WAVES_FILE = "simulator.log", "waves.fst"
+
+_LOG_LINES_SHOWN = 15
+
+
+class BuildError(UalinkError):
+    pass
+
+
+@dataclass(frozen=True)
+class Recipe:
+    design: Design
+    toolchain: Toolchain
+    folder: Path
+    """Where the build goes. The generated files are there already."""
+    sources: Sequence[Path]
+    include_dirs: Sequence[Path]
+    waves: bool
+    jobs: int
+
+    @property
+    def own_flags(self) -> tuple[str, ...]:
+        description = self.design.description
+        return description.flags.get(description.simulator, ())
+
+    def run(self, command: Sequence[str], folder: Path, environment: Mapping[str, str]) -> None:
+        log = self.folder / "build.log"
+        with log.open("ab") as output:
+            done = subprocess.run(
+                command,
+                cwd=folder,
+                env=environment,
+                stdin=subprocess.DEVNULL,
+                stdout=output,
+                stderr=output,
+                check=False,
+            )
+        if done.returncode:
+            raise BuildError(
+                f"{self.design.name} does not build:\n{_errors_in(log)}\nAll of it: {log}"
+            )
+
+
+@dataclass(frozen=True)
+class Simulator:
+    folder: Path
+    command: tuple[str, ...]
+    """It starts in the case's folder. {seed} stands for a number from 1 to 2^31 - 2."""
+    environment: Mapping[str, str]
+    plusargs: tuple[str, ...] = ()
+
+
+def _errors_in(log: Path) -> str:
+    lines = log.read_text(encoding="utf-8", errors="replace").splitlines()
+    last = max(len(lines) - _LOG_LINES_SHOWN, 0)
+    is_error = re.compile(r"%Error|\b(error|sorry|ERROR)\b|\*E,|Error[-:]").search
+    first = next((n for n, line in enumerate(lines) if is_error(line)), last)
+    return "\n".join(f"  {line[:300]}" for line in lines[first : first + _LOG_LINES_SHOWN])

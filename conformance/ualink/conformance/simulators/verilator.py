@@ -1,0 +1,92 @@
+"""Verilator, with cocotb's main program and only the wrapper's ports open to it."""
+
+import shutil
+from pathlib import Path
+
+from cocotb_tools import config as cocotb_config
+
+from ualink.binding import Description
+from ualink.conformance.simulation.ports import TOP
+from ualink.conformance.simulators.recipe import WAVES_FILE, BuildError, Recipe, Simulator
+from ualink.conformance.toolchain import cache_folder
+from ualink.conformance.wrapper import control_file
+
+_FLAGS = [
+    *("--cc", "--exe", "--vpi", "--prefix", "Vtop", "--top-module", TOP, "--relative-includes"),
+    *("--timescale", "1ps/1ps", "--no-timing", "--output-split", "0"),
+    # Lint is the owner's business, and must not stand between a design and its verdict.
+    *("-Wno-fatal", "-Wno-lint", "-Wno-style"),
+    *("-Wno-ENUMVALUE", "-Wno-BLKANDNBLK", "-Wno-PROCASSWIRE", "-Wno-PKGNODECL"),
+]
+_WAVE_FLAGS = ["--trace-fst", "--trace-structs", "--trace-max-width", "65536"]
+
+
+def generated_files() -> dict[str, str]:
+    main = (cocotb_config.share_dir / "lib/verilator/verilator.cpp").read_text("utf-8")
+    return {"wrapper.vlt": control_file(), "main.cpp": main, "flags": " ".join(_FLAGS)}
+
+
+def compile_design(recipe: Recipe) -> list[Path]:
+    """Returns the files that were read."""
+    folder, toolchain, design = recipe.folder, recipe.toolchain, recipe.design.description
+    objects, environment = folder / "objects", toolchain.environment
+    shutil.rmtree(objects, ignore_errors=True)
+    if toolchain.which("make") is None:
+        raise BuildError("Verilator needs make, and there is none on PATH. See `ualink doctor`.")
+    # The library is linked by name and found at run time, so a build outlives its Python.
+    (folder / "cocotb").unlink(missing_ok=True)
+    (folder / "cocotb").symlink_to(cocotb_config.libs_dir)
+    link = "-L../cocotb -Wl,-rpath-link,../cocotb -lcocotbvpi_verilator"
+    command = [str(toolchain.program), "-Mdir", str(objects), "-o", "simulator"]
+    command += [*_FLAGS, *_WAVE_FLAGS * recipe.waves, *_search_flags(recipe, design)]
+    if (toolchain.prefix / "conda-meta").is_dir():
+        command += ["-CFLAGS", f"-I{toolchain.prefix}/include"]
+        link += f" -L{toolchain.prefix}/lib -Wl,-rpath,{toolchain.prefix}/lib"
+    # Control files act only on what is read after them.
+    sources = sorted(recipe.sources, key=lambda source: source.suffix != ".vlt")
+    files = [folder / "wrapper.vlt", *sources, folder / "main.cpp"]
+    recipe.run(
+        [*command, "-LDFLAGS", link, *recipe.own_flags, *map(str, files)],
+        recipe.design.folder,
+        environment,
+    )
+
+    # A run with waves is one short case, so there the compiler's time is what counts.
+    level = 1 if design.optimise and not recipe.waves else 0
+    make = [
+        "make",
+        "-f",
+        "Vtop.mk",
+        "VM_PARALLEL_BUILDS=0",
+        f"-j{recipe.jobs}",
+        f"OPT_FAST=-O{level}",
+    ]
+    if toolchain.which("ccache"):
+        make.append("OBJCACHE=ccache")
+        environment |= {"CCACHE_DIR": str(cache_folder() / "ccache"), "CCACHE_MAXSIZE": "1G"}
+        environment |= {"CCACHE_BASEDIR": str(folder)}
+    # Verilator's list of its inputs is a make rule, which a space in a path would break.
+    (objects / "Vtop__ver.d").unlink(missing_ok=True)
+    recipe.run(make, objects, environment)
+    records = (objects / "Vtop__verFiles.dat").read_text("utf-8", "surrogateescape").splitlines()
+    (objects / "simulator").rename(folder / "simulator")
+    shutil.rmtree(objects)
+    return [recipe.design.folder / line.split('"')[-2] for line in records if line.startswith("S ")]
+
+
+def _search_flags(recipe: Recipe, design: Description) -> list[str]:
+    flags = [f"-D{name}={value}" for name, value in design.defines.items()]
+    flags += [f"-I{folder}" for folder in (*recipe.include_dirs, *design.library_dirs)]
+    flags += [word for file in design.library_files for word in ("-v", str(file))]
+    return flags + [f"+libext+{extension}" for extension in design.library_extensions]
+
+
+def simulator(recipe: Recipe) -> Simulator:
+    # Whatever the design does not reset starts random, as in silicon.
+    command = [
+        str(recipe.folder / "simulator"),
+        "+verilator+rand+reset+2",
+        "+verilator+seed+{seed}",
+    ]
+    command += ["--trace", "--trace-file", WAVES_FILE] * recipe.waves
+    return Simulator(recipe.folder, tuple(command), {"COCOTB_TRUST_INERTIAL_WRITES": "1"})

@@ -1,0 +1,131 @@
+"""The wires of one UPLI interface in a simulator, seen as each side's pins."""
+
+from collections.abc import Callable, Mapping
+from typing import Any, Self
+
+from ualink.protocol import UsageError
+from ualink.protocol.upli import PINS, Side
+from ualink.protocol.upli.absence import Absence, dispensable_signals, missing_pins
+from ualink.protocol.upli.checks.unknowns import without_unknowns
+from ualink.protocol.upli.signals import SIGNALS
+from ualink.protocol.upli.spelling import spelling, styled
+
+_KNOWN = str.maketrans("LHXZUW-xz", "010000000")
+_UNKNOWN = str.maketrans("1LHXZUW-xz", "0001111111")
+_DIRECTION_MARKS = ("{}", "{}_i", "{}_o", "i_{}", "o_{}", "{}_in", "{}_out")
+
+
+class Half:
+    """What one side drives."""
+
+    peer: "Half"
+
+    def __init__(
+        self,
+        side: Side,
+        read: Callable[[], str],
+        write: Callable[[int, int], None],
+        absence: Absence | None,
+    ) -> None:
+        self._side, self._read, self._write, self._absence = side, read, write, absence
+        self._text, self._value = "", 0
+        self.pins = 0
+        """As last sampled or driven."""
+        self.unknown = 0
+        """Which of them were X or Z. They read as 0."""
+
+    def sample(self, connecting: bool) -> None:
+        """`connecting` is whether a side could have begun its handshake by now."""
+        if (text := self._read()) != self._text:
+            self._text, self.unknown = text, 0
+            try:
+                self._value = int(text, 2)
+            except ValueError:
+                self.unknown = int(text.translate(_UNKNOWN), 2)
+                known = int(text.translate(_KNOWN), 2)
+                self._value = without_unknowns(self._side, known, self.unknown)
+        self.pins = self._value
+        if self._absence:
+            self.pins = self._absence.completed(self._side, self.pins, self.peer.pins, connecting)
+
+    def take_over(self) -> None:
+        self.pins = 0
+        self._write(0, -1)
+
+    def drive(self, pins: int) -> None:
+        if self._absence:
+            pins = self._absence.narrowed(self._side, pins)
+        if pins != self.pins:
+            self._write(pins, pins ^ self.pins)
+            self.pins = pins
+
+
+class UpliBus:
+    """Make one with `from_prefix` or `from_vectors`."""
+
+    def __init__(self, orig: Half, comp: Half, absent: frozenset[str] = frozenset()) -> None:
+        orig.peer, comp.peer = comp, orig
+        self._halves = {Side.ORIGINATOR: orig, Side.COMPLETER: comp}
+        self.absent = absent
+        """The signals that `from_prefix` did not find."""
+
+    def __getitem__(self, side: Side) -> Half:
+        return self._halves[side]
+
+    @classmethod
+    def from_vectors(cls, orig: Any, comp: Any, missing: Mapping[Side, int] | None = None) -> Self:
+        """Two vectors laid out as in `PINS`. This is several times faster than a signal each."""
+        absence = Absence(missing) if missing and any(missing.values()) else None
+
+        def half(side: Side, vector: Any) -> Half:
+            def write(pins: int, changed: int) -> None:
+                vector.value = pins
+
+            return Half(side, lambda: str(vector.value), write, absence)
+
+        return cls(half(Side.ORIGINATOR, orig), half(Side.COMPLETER, comp))
+
+    @classmethod
+    def from_prefix(cls, entity: Any, prefix: str = "", **exceptions: Any) -> Self:
+        """A signal each, named by the prefix and then the specification's name in any house style.
+
+        An exception, such as `ReqTag=dut.id`, gives a signal's handle outright.
+        """
+        by_spelling = {spelling(name): handle for name, handle in entity._items()}
+        problems = [f"UPLI has no signal {name}" for name in exceptions if name not in SIGNALS]
+        handles = {}
+        for signal, side in SIGNALS.items():
+            names = [spelling(mark.format(styled(prefix, signal))) for mark in _DIRECTION_MARKS]
+            found = [by_spelling[name] for name in names if name in by_spelling]
+            handle = exceptions.get(signal, found[0] if found else None)
+            bits = PINS[side].fields[signal].bits
+            if handle is None:
+                if signal not in dispensable_signals(ports=1):
+                    problems.append(f"{signal}: nothing is spelt like {styled(prefix, signal)}")
+            elif len(handle) != bits:
+                problems.append(f"{signal}: {handle._name} has {len(handle)} bits, not {bits}")
+            else:
+                handles[signal] = handle
+        if problems:
+            raise UsageError("\n  ".join([f"The signals of {entity._name} do not fit:", *problems]))
+        absent = frozenset(SIGNALS) - set(handles)
+        absence = Absence({side: missing_pins(side, absent) for side in Side}) if absent else None
+        orig, comp = (_of_signals(side, handles, absence) for side in Side)
+        return cls(orig, comp, absent)
+
+
+def _of_signals(side: Side, handles: Mapping[str, Any], absence: Absence | None) -> Half:
+    top_down = [(field, handles.get(name)) for name, field in reversed(PINS[side].fields.items())]
+    present = [(field.mask, field, handle) for field, handle in top_down if handle is not None]
+
+    def read() -> str:
+        return "".join(
+            ["0" * f.bits if handle is None else str(handle.value) for f, handle in top_down]
+        )
+
+    def write(pins: int, changed: int) -> None:
+        for mask, field, handle in present:
+            if changed & mask:
+                handle.value = field.of(pins)
+
+    return Half(side, read, write, absence)

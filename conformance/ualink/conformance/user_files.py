@@ -1,0 +1,82 @@
+"""Runs a user's Python files, and gathers their cases, checks and rules."""
+
+import inspect
+import runpy
+import sys
+import traceback
+from collections.abc import Awaitable, Callable, Iterable
+from contextlib import redirect_stdout
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any, TypeVar
+
+from ualink.binding import DescriptionError, Role
+from ualink.conformance.case import Case, cases_in, roles_of
+from ualink.protocol import UsageError
+from ualink.protocol.rules import Rule
+from ualink.protocol.rules.registry import collecting_rules
+from ualink.protocol.upli import Transaction
+
+Check = Callable[[Any, Transaction], None]
+_Check = TypeVar("_Check", bound=Check)
+
+
+def check(*, roles: Iterable[Role | str] = Role) -> Callable[[_Check], _Check]:
+    """Declare a function that every case calls with its bench, and each transaction as it ends."""
+
+    def declare(body: _Check) -> _Check:
+        if inspect.iscoroutinefunction(body):
+            raise UsageError(f"the check {body.__name__} takes no time, so it cannot be async")
+        vars(body)["checked_roles"] = roles_of(roles)
+        return body
+
+    return declare
+
+
+def run_file(path: Path) -> dict[str, Any]:
+    """It may import the files beside it."""
+    if str(path.parent) not in sys.path:
+        sys.path.append(str(path.parent))
+    try:
+        with redirect_stdout(sys.stderr):
+            return runpy.run_path(str(path), run_name=str(path))
+    except (Exception, SystemExit) as error:
+        frames = traceback.extract_tb(error.__traceback__)
+        lines = [frame.lineno for frame in frames if frame.filename == str(path)]
+        line = lines[-1] if lines else getattr(error, "lineno", None)
+        problem = getattr(error, "msg", error)
+        raise DescriptionError(f"{path}:{line or 1}: {type(error).__name__}: {problem}") from None
+
+
+@dataclass
+class Additions:
+    """What a design's owner adds to the suite. A case is named after its file, too."""
+
+    cases: list[Case] = field(default_factory=list)
+    bodies: dict[str, Callable[[Any], Awaitable[None]]] = field(default_factory=dict)
+    checks: list[Check] = field(default_factory=list)
+    rules: dict[str, Rule] = field(default_factory=dict)
+
+
+def load_additions(files: Iterable[Path], role: Role) -> Additions:
+    additions = Additions()
+    for path in dict.fromkeys(files):
+        with collecting_rules() as rules:
+            names = run_file(path)
+        cases = cases_in(names)
+        checks = [
+            each
+            for each in names.values()
+            if inspect.isfunction(each) and "checked_roles" in vars(each)
+        ]
+        if not (cases or checks or rules):
+            raise DescriptionError(f"{path}: it defines no case, check or rule")
+        for each in cases:
+            name = f"{path.stem}.{each.function}"
+            if name in additions.bodies:
+                raise DescriptionError(f"{path}: another file of this name has the case {name}")
+            additions.cases.append(replace(each, name=name))
+            additions.bodies[name] = names[each.function]
+        additions.checks += [each for each in checks if role in vars(each)["checked_roles"]]
+        additions.rules |= {rule.id: rule for rule in rules}
+    return additions
