@@ -24,8 +24,8 @@ def synthesise(folder, sources, top, parameters):
     files = " ".join(shutil.copy(source, folder).rsplit("/", 1)[1] for source in sources)
     overrides = " ".join(f"-G {name}={value}" for name, value in parameters.items())
     script = (
-        f"read_slang -j 1 {files} --top {top} {overrides}; synth -run :fine; check -assert; "
-        "select -assert-none t:$*latch* t:$sr; select -assert-min 1 t:$*dff*"
+        f"read_slang -j 1 {files} --top {top} {overrides}; synth -noshare -noabc; check -assert; "
+        "select -assert-none t:$_DLATCH* t:$_SR_*; select -assert-min 1 t:$_*DFF*"
     )
     command = [sys.executable, "-c", YOSYS, "-q", "-p", script]
     return subprocess.run(command, cwd=folder, capture_output=True, text=True, check=False)

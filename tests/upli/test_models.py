@@ -245,7 +245,7 @@ def test_a_watchdog_is_quiet_while_responses_come_in_time():
     [
         (lambda: Originator(3), "1, 2 or 4 ports"),
         (lambda: Originator(2).submit(Request.read(0, 4, port=2)), "no port 2"),
-        (lambda: Originator().submit(Request.read(0, 4, vc=4)), "no VC 4"),
+        (lambda: Originator().submit(Request.read(0, 4, vc=4)), "a VC has 2 bits"),
         (lambda: Completer().send([WrRspBeat(0, 0, 0, 0, 0, port=1)]), "no port 1"),
     ],
 )
