@@ -21,7 +21,7 @@ BUGS = {name: load_bugs(load_description(path)) for name, path in rtl_models.DES
 
 def test_every_rule_of_the_catalogues_is_there():
     assert Counter(entry.id.split(".")[0] for entry in RULES) == {
-        "UPLI": 203,
+        "UPLI": 204,
         "CONN": 22,
         "RAS": 70,
         "TL": 129,
@@ -57,8 +57,8 @@ def test_share_of_observable_upli_connection_and_switch_rules():
         and entry.level == "shall"
         and entry.seen_at in ("upli", "upli-active", "end-to-end")
     ]
-    assert len(observable) == 201
-    assert sum(entry.checked for entry in observable) >= 0.95 * 201
+    assert len(observable) == 202
+    assert sum(entry.checked for entry in observable) >= 0.95 * 202
 
 
 def test_unchecked_ras_rules_need_a_link_or_cannot_be_seen():

@@ -36,7 +36,7 @@ def ualink(tmp_path):
 
 def test_rules_as_json(ualink):
     rules = json.loads(ualink("rules", "--json").stdout)
-    assert len(rules) == 803
+    assert len(rules) == 804
     assert all({"id", "section", "level", "basis", "checked"} <= set(entry) for entry in rules)
     assert {entry["checked"] for entry in rules} == {True, False}
 
@@ -103,13 +103,21 @@ def test_a_pass_rule_by_rule(ualink, tmp_path):
         assert "PASS: 4 cases on completer: 4 passed" in done.stdout
         record = json.loads((tmp_path / "ualink-results" / run / "results.json").read_text())
         assert [case["seed"] for case in record["cases"]] == [7, 7, 8, 8]
-        assert (record["format"], len(record["rules"])) == (1, 803)
+        assert (record["format"], len(record["rules"])) == (1, 804)
 
 
 @pytest.mark.rtl
 def test_a_failure_with_its_history_waves_reports_and_rerun(ualink, tmp_path):
     done = ualink(
-        "conform", "completer", "--bug", "tag_top_bit_dropped", "-k", TAG_CASE, "--out", "out"
+        "conform",
+        "completer",
+        "--bug",
+        "tag_top_bit_dropped",
+        "-k",
+        TAG_CASE,
+        "--out",
+        "out",
+        "--no-shrink",
     )
     assert done.returncode == 1
     block = done.stdout[done.stdout.index("FAIL UPLI.rdrsp-matches-open-request") :].split("\n\n")[
@@ -129,7 +137,7 @@ def test_a_failure_with_its_history_waves_reports_and_rerun(ualink, tmp_path):
     assert rows["expected"] in page
     assert not re.search(r"https?://|\bsrc=", page)
 
-    again = ualink(*shlex.split(rows["rerun"])[1:], "--json")
+    again = ualink(*shlex.split(rows["rerun"])[1:], "--json", "--no-shrink")
     first = json.loads((tmp_path / "out/results.json").read_text())
     assert again.returncode == 1
     assert json.loads(again.stdout)["violations"] == first["violations"]

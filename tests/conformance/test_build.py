@@ -4,8 +4,9 @@ import uuid
 import pytest
 
 from support.unruly import FOLDER, unruly_design
-from ualink.conformance.build import BuildError, build
-from ualink.conformance.design import open_design
+from ualink.conformance.build import build
+from ualink.conformance.design import Choices, open_design
+from ualink.conformance.simulators.recipe import BuildError
 from ualink.conformance.toolchain import ensure_toolchain
 
 pytestmark = pytest.mark.rtl
@@ -13,7 +14,7 @@ pytestmark = pytest.mark.rtl
 
 def built(path, defines=None):
     notes = []
-    design = open_design(path, defines=defines)
+    design = open_design(path, Choices(defines=defines or {}))
     return build(design, ensure_toolchain(print), waves=False, jobs=1, tell=notes.append), notes
 
 
@@ -27,7 +28,7 @@ def test_builds_are_cached_by_content_wherever_the_files_lie(tmp_path):
     changed, notes = built(design)
     assert changed != original
     assert len(notes) == 1
-    shutil.rmtree(changed.executable.parent)
+    shutil.rmtree(changed.folder)
 
 
 def test_a_design_that_does_not_build_shows_the_error(tmp_path):

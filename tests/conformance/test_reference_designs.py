@@ -5,7 +5,10 @@ import pytest
 from support.runs import broken, conform, summary
 from ualink import rtl_models
 from ualink.binding import load_description
+from ualink.binding.wiring import SIGNAL_SET_RULE
+from ualink.conformance.selection import Selection
 from ualink.protocol.rules import all_rules
+from ualink.protocol.upli.checks.unknowns import UNKNOWN_RULE
 
 pytestmark = pytest.mark.rtl
 
@@ -21,11 +24,18 @@ SPEED_GOALS = {"SW.line-rate-pairs", "SW.line-rate-groups"}
 def test_full_suite_passes_and_every_rule_of_the_role_holds(design, tmp_path):
     results = conform(design, tmp_path)
     assert (results.verdict, broken(results)) == ("pass", []), summary(results)
-    states = results.rule_results()
+    states, unreached = results.rule_results(), []
     not_passed = [
         r.id for r in all_rules().values() if design in r.roles and states[r.id].state != "passed"
     ]
-    assert not_passed == ["SW.dst-beyond-table-denied"] * (design == "switch-core")
+    assert not_passed == [UNKNOWN_RULE, *["SW.dst-beyond-table-denied"] * (design == "switch-core")]
+    for rule_id in (
+        r.id for r in all_rules().values() if design in r.roles and r.id not in not_passed
+    ):
+        chosen = Selection(rules=[rule_id]).cases_for(results.designs[0])
+        exercised = set().union(*(r.outcome.exercised for r in results.cases if r.case in chosen))
+        unreached += [rule_id] * ((all_rules()[rule_id].alias_of or rule_id) not in exercised)
+    assert unreached == [SIGNAL_SET_RULE], "--rule must choose cases that exercise the rule"
     for result in results.cases:
         named = {rule for rule in result.case.rules if design in all_rules()[rule].roles}
         assert result.outcome.status == "skipped" or named <= result.outcome.exercised, result.case

@@ -20,26 +20,26 @@ def machine(tmp_path, monkeypatch):
 
 def test_a_recent_verilator_on_path_is_used(machine, tmp_path):
     machine("5.040")
-    assert toolchain.ensure_toolchain(pytest.fail).verilator == tmp_path / "verilator"
+    assert toolchain.ensure_toolchain(pytest.fail).program == tmp_path / "verilator"
 
 
 def test_an_old_one_is_passed_over_and_ours_is_installed_once(machine, monkeypatch, tmp_path):
     machine("5.006")
-    monkeypatch.setattr(toolchain, "_install", lambda prefix: prefix.mkdir())
+    monkeypatch.setattr(toolchain, "_install", lambda tool: tool.own_prefix.mkdir())
     notes = []
     first, second = (
         toolchain.ensure_toolchain(notes.append),
         toolchain.ensure_toolchain(notes.append),
     )
     assert first == second
-    assert first.verilator.is_relative_to(tmp_path / "cache")
+    assert first.program.is_relative_to(tmp_path / "cache")
     assert len(notes) == 1
     assert "Installing 5.052 from conda-forge" in notes[0]
 
 
 def test_an_install_that_was_cut_short_does_not_count(machine, monkeypatch):
-    def interrupted(prefix):
-        (prefix / "bin").mkdir(parents=True)
+    def interrupted(tool):
+        (tool.own_prefix / "bin").mkdir(parents=True)
         raise KeyboardInterrupt
 
     monkeypatch.setattr(toolchain, "_install", interrupted)

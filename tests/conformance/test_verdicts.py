@@ -4,9 +4,9 @@ import pytest
 
 from ualink.conformance.case import all_cases
 from ualink.conformance.design import open_design
+from ualink.conformance.jobs import case_seed
 from ualink.conformance.reports import text
 from ualink.conformance.results import CaseResult, Results
-from ualink.conformance.runner import case_seed
 from ualink.conformance.simulation.job import Outcome
 from ualink.conformance.simulation.verdict import Verdict
 from ualink.protocol.findings import Violation

@@ -1,14 +1,18 @@
 """Runs the suite for a test."""
 
-from ualink.conformance.design import open_design
+from ualink.conformance.design import Choices, open_design
 from ualink.conformance.reports import text
 from ualink.conformance.runner import Options, run_suite
+from ualink.conformance.selection import Selection
 
 
-def conform(name, out, *, variant=None, bug=None, defines=None, **options):
+def conform(name, out, *, pattern=None, tour=False, shrink=False, waves=False, **choices):
     # The tests themselves run in parallel, so each takes one core.
-    options = Options(**{"jobs": 1, "waves_on_failure": False, "out": out, **options})
-    return run_suite([open_design(str(name), variant, defines, bug)], options)
+    selection = Selection(pattern, tour=tour)
+    options = Options(
+        selection, jobs=1, waves=waves, waves_on_failure=False, shrink=shrink, out=out
+    )
+    return run_suite([open_design(str(name), Choices(**choices))], options)
 
 
 def broken(results):

@@ -45,7 +45,7 @@ class InterfaceBinding(Table):
     signals: dict[str, str | int] = field(default_factory=dict)
     """The exceptions: a name, slice, ~inversion, {concatenation} or constant for each."""
     packed: dict[str, tuple[str | int, ...]] = field(default_factory=dict)
-    """For a vector that holds several signals: their names from the top down. A number skips bits."""
+    """For a vector of several signals, their names from the top down. A number skips bits."""
     absent: tuple[str, ...] = ()
     """Signals that the design does not have. * matches any part of a name."""
     strides: dict[str, int] = field(default_factory=dict)

@@ -103,11 +103,15 @@ def inapplicable_rules(inputs: Mapping[str, bool], outputs: Mapping[str, bool]) 
         for rule, signals in needs.items():
             own = [signal for signal in signals if signal in present]
             if own and not any(present[signal] for signal in own):
-                reasons[rule] = f"the design has no {' or '.join(own)}"
+                reasons[rule] = _lacking(own)
     lacking = [s for s in HANDSHAKE_SIGNALS if not (inputs.get(s, True) and outputs.get(s, True))]
     if lacking:
-        reasons |= dict.fromkeys(_HANDSHAKE_RULES, f"the design has no {' or '.join(lacking)}")
+        reasons |= dict.fromkeys(_HANDSHAKE_RULES, _lacking(lacking))
     return reasons
+
+
+def _lacking(signals: list[str]) -> str:
+    return f"the design lacks {', '.join(signals)}"
 
 
 class Absence:

@@ -73,6 +73,7 @@ def _atomic(
     roles=_COMPLETER,
     rules=[
         "UPLI.atomic-returns-old-value",
+        "UPLI.atomic-return-one-beat",
         "UPLI.atomic-opsize-decoded",
         "UPLI.atomic-optype-decoded",
     ],

@@ -191,7 +191,7 @@ async def corrupt_writes_never_read_as_good(bench: CompleterBench) -> None:
     await bench.read_back(bench.scratch, SCRATCH_BYTES)
 
 
-@case(roles=_COMPLETER, rules=["UPLI.msg-response-channel"])
+@case(roles=_COMPLETER, rules=["UPLI.msg-response-channel", "UPLI.msg-no-address-errors"])
 async def standard_messages(bench: CompleterBench) -> None:
     """Send each standard message that the design takes. None may touch memory."""
     commands = bench.design.commands
