@@ -86,22 +86,37 @@ class UpliBus:
         return cls(half(Side.ORIGINATOR, orig), half(Side.COMPLETER, comp))
 
     @classmethod
-    def from_prefix(cls, entity: Any, prefix: str = "", **exceptions: Any) -> Self:
+    def from_prefix(
+        cls, entity: Any, prefix: str = "", completer_prefix: str | None = None, **exceptions: Any
+    ) -> Self:
         """A signal each, named by the prefix and then the specification's name in any house style.
 
-        An exception, such as `ReqTag=dut.id`, gives a signal's handle outright.
+        `completer_prefix` is for what the Completer drives, if that differs. An exception, such as
+        `ReqTag=dut.id`, gives a signal's handle outright.
         """
         by_spelling = {spelling(name): handle for name, handle in entity._items()}
         problems = [f"UPLI has no signal {name}" for name in exceptions if name not in SIGNALS]
+        prefixes = {
+            Side.ORIGINATOR: prefix,
+            Side.COMPLETER: prefix if completer_prefix is None else completer_prefix,
+        }
         handles = {}
         for signal, side in SIGNALS.items():
-            names = [spelling(mark.format(styled(prefix, signal))) for mark in _DIRECTION_MARKS]
-            found = [by_spelling[name] for name in names if name in by_spelling]
-            handle = exceptions.get(signal, found[0] if found else None)
+            wanted = styled(prefixes[side], signal)
+            plain, *marked = (
+                by_spelling.get(spelling(mark.format(wanted))) for mark in _DIRECTION_MARKS
+            )
+            # A module often has an inner signal with the plain name beside the port.
+            found = [handle for handle in marked if handle is not None] or [plain]
+            handle = exceptions.get(signal, found[0])
+            if len(found) > 1 and signal not in exceptions:
+                problems.append(
+                    f"{signal}: it could be {' or '.join(each._name for each in found)}"
+                )
             bits = PINS[side].fields[signal].bits
             if handle is None:
                 if signal not in dispensable_signals(ports=1):
-                    problems.append(f"{signal}: nothing is spelt like {styled(prefix, signal)}")
+                    problems.append(f"{signal}: nothing is spelt like {wanted}")
             elif len(handle) != bits:
                 problems.append(f"{signal}: {handle._name} has {len(handle)} bits, not {bits}")
             else:
