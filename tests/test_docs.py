@@ -1,6 +1,9 @@
 """The examples and links in the docs hold."""
 
+import json
+import os
 import re
+import shutil
 import subprocess
 import sys
 import tomllib
@@ -8,10 +11,12 @@ from dataclasses import fields
 from pathlib import Path
 
 import pytest
+from jsonschema import Draft202012Validator
 
-from ualink.binding.description import Description, Limits
-from ualink.binding.loading import validated
-from ualink.conformance.toolchain import ensure_toolchain
+from ualink import rtl_models
+from ualink.binding.description import Description, InterfaceBinding, Limits
+from ualink.binding.toml_files import validated
+from ualink.cli.main import main
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *ROOT.glob("docs/*.md")]
@@ -34,8 +39,10 @@ def test_the_least_description_is_valid():
 
 def test_every_key_of_a_description_is_documented():
     page = (ROOT / "docs/descriptions.md").read_text("utf-8")
-    keys = [field.name for table in (Description, Limits) for field in fields(table)]
-    assert [key for key in keys if not re.search(rf"[`\[\n]{key}[`\]. ]", page)] == []
+    keys = [
+        field.name for table in (Description, Limits, InterfaceBinding) for field in fields(table)
+    ]
+    assert [key for key in keys if not re.search(rf"[`\[\n.]{key}[`\]. ]", page)] == []
 
 
 def test_links_lead_somewhere():
@@ -44,12 +51,50 @@ def test_links_lead_somewhere():
     assert [to for page, to in links if not (page.parent / to).exists()] == []
 
 
+@pytest.mark.parametrize("kind", ["description", "waivers"])
+def test_the_published_schemas_are_current(kind, capsys):
+    main(["schema", kind])
+    assert capsys.readouterr().out == (ROOT / f"docs/schemas/{kind}.schema.json").read_text("utf-8")
+
+
+def test_the_schemas_take_the_examples_and_refuse_a_typo():
+    def errors(kind, text):
+        schema = json.loads((ROOT / f"docs/schemas/{kind}.schema.json").read_bytes())
+        return [e.message for e in Draft202012Validator(schema).iter_errors(tomllib.loads(text))]
+
+    descriptions = [*rtl_models.DESCRIPTIONS.values(), *ROOT.glob("examples/*/*.toml")]
+    assert len(descriptions) == 6
+    for path in descriptions:
+        assert errors("description", path.read_text("utf-8")) == []
+    assert "'clok' was unexpected" in errors("description", "clok = 1")[0]
+    assert errors("waivers", blocks("docs/own-rtl.md", "toml")[0]) == []
+
+
 @pytest.mark.rtl
-def test_the_agents_work_in_a_bench_of_ones_own(tmp_path):
-    environment = ensure_toolchain(print).environment
-    environment["MAKEFLAGS"] = f"PYTHON3={sys.executable} OPT_GLOBAL=-O0 OPT_FAST=-O0"
-    environment.pop("PYTEST_CURRENT_TEST")
-    command = [sys.executable, ROOT / "examples/own_bench/bench.py"]
-    done = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, text=True)
-    assert done.returncode == 0, done.stdout + done.stderr
-    assert re.search(r"Read 0x3c, 16 B.* -> OKAY", done.stdout)
+def test_the_walk_through(tmp_path):
+    """Each line shown must be printed, in order. Three dots stand for anything."""
+    shutil.copytree(ROOT / "examples/scratchpad", tmp_path, dirs_exist_ok=True)
+    (tmp_path / "waivers.toml").write_text(*blocks("docs/own-rtl.md", "toml"))
+    steps = "".join(blocks("docs/own-rtl.md", "console")).split("$ ")[1:]
+    assert len(steps) == 7
+    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    for step in steps:
+        command, *shown = step.splitlines()
+        done = subprocess.run(
+            command,
+            shell=True,
+            cwd=tmp_path,
+            env=os.environ | {"PATH": path},
+            capture_output=True,
+            text=True,
+        )
+        printed = iter(done.stdout.splitlines())
+        for line in shown:
+            pattern = ".*".join(map(re.escape, line.split("...")))
+            assert line == "..." or any(re.fullmatch(pattern, each) for each in printed), (
+                command,
+                line,
+                done.stdout,
+                done.stderr,
+            )
+        assert done.returncode == shown[-1].startswith("FAIL")

@@ -19,6 +19,7 @@ def test_no_init_at_the_namespace_level():
     "package",
     [
         *PACKAGES,
+        "conformance.extend",
         "conformance.upli",
         "protocol.rules",
         "protocol.switch",

@@ -39,6 +39,16 @@ def test_as_windows_saves_it(minimal):
     assert load_description(minimal) == plain
 
 
+def test_values_that_can_mean_only_one_thing(minimal):
+    plain = load_description(minimal)
+    loose = MINIMAL.replace('"completer"', '" Completer"').replace('["rtl/mine.sv"]', "'rtl\\*.sv'")
+    loose = loose.replace(
+        "[{ base = 0x1000, size = 0x1000 }]", """{ base = "16'h1000", size = "4 KiB" }"""
+    )
+    minimal.write_text(loose + 'reset_active = "LOW"\nbifurcations = "X4"')
+    assert load_description(minimal) == plain
+
+
 def test_a_variant_extends_tables_and_replaces_values():
     originator = load_description(rtl_models.DESCRIPTIONS["originator"], "reordering")
     assert originator.parameters == {"TwoOperandOpTypes": 0x1_0000, "Reorder": 1}
@@ -55,7 +65,26 @@ def test_a_variant_extends_tables_and_replaces_values():
         ("format = 1", "format = 2", "format 2 needs a newer ualink"),
         ("format = 1", "", "format: this key is required"),
         ("format = 1", "format = ", r"not valid TOML: .*line 1"),
-        ("clock =", "clokc =", "clokc: unknown key"),
+        ("clock =", "clokc =", "clokc: unknown key; did you mean clock"),
+        ("inputs =", "input =", r"upli\.input: unknown key; did you mean inputs"),
+        ("{ base = 0,", "{ bas = 0,", r"memory \(entry 1\)\.bas: unknown key; did you mean base"),
+        (
+            "[atomics]",
+            "stations = 1\n[atomics]",
+            r"upli\.stations: .*belongs above the first \[table",
+        ),
+        (
+            "parameters = { SingleBeat",
+            "parameter = { SingleBeat",
+            r"variants\.single-beat\.parameter: ",
+        ),
+        ("[upli]", "[ingress]", r"role completer is bound by \[upli\]"),
+        (
+            "hooks =",
+            'data_files = "../x.hex"\nhooks =',
+            "no file in or below the description's folder",
+        ),
+        ("hooks =", 'include_dirs = "$NO_SUCH_VARIABLE/x"\nhooks =', "NO_SUCH_VARIABLE is not set"),
         ('"completer"', '"target"', "role: Input should be 'completer', "),
         ('"ual_completer"', '"a; b"', "'a; b' is not a SystemVerilog identifier"),
         ("ual_completer.sv", "absent.sv", "sources: there is no file .*absent.sv"),

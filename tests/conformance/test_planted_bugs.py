@@ -17,9 +17,12 @@ BUGS = [
 ]
 
 
+@pytest.mark.parametrize(
+    "seed", [1, *[pytest.param(n, marks=pytest.mark.campaign) for n in (2, 3)]]
+)
 @pytest.mark.parametrize(("design", "bug"), BUGS)
-def test_bug_is_caught_under_its_rule(design, bug, tmp_path):
-    results = conform(design, tmp_path, bug=bug.name, pattern=bug.case)
+def test_bug_is_caught_under_its_rule(design, bug, seed, tmp_path):
+    results = conform(design, tmp_path, bug=bug.name, pattern=bug.case, seed=seed)
     assert bug.rule in broken(results), summary(results)
     assert results.rule_results()[bug.rule].state == "failed"
     if rule(bug.rule).level == "shall":

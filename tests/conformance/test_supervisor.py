@@ -41,6 +41,7 @@ def test_a_misdeed_costs_one_case(misdeed, reason, tmp_path):
     ("hook", "reason"),
     [
         ("1 / 0", "The design's hooks raised ZeroDivisionError at hooks.py, line 4"),
+        ("pins['misdeed_i'] = 256", "misdeed_i has 3 bits, too few for 0x100"),
         ("pins['mode'] = 1", "no sideband input 'mode'; there are: misdeed_i"),
         ("import os; os._exit(0)", "exited with status 0 and no verdict"),
     ],

@@ -129,6 +129,7 @@ class Trace:
         self.driven = defaultdict(dict)
         self._held = defaultdict(dict)
         self._flips = defaultdict(list)
+        self._unknown = defaultdict(dict)
         self._resets = set()
         self._unrefunded = []
         self._time_is_up = False
@@ -158,6 +159,11 @@ class Trace:
     def flip(self, signal, mask=1, at=None):
         """Corrupt a signal of the latest step, after its parity was made."""
         self._flips[self.last if at is None else at].append((signal, mask))
+        return self
+
+    def unknown(self, at=None, **masks):
+        """Make these bits of the latest step X. They read as 0, and its parity stays good."""
+        self._unknown[self.last if at is None else at].update(masks)
         return self
 
     def reset(self, cycles=2):
@@ -285,7 +291,7 @@ class Trace:
             wires = with_parity(held | self.driven.get(cycle, {}))
             for signal, mask in self._flips.get(cycle, ()):
                 wires[signal] ^= mask
-            yield Sample(cycle in self._resets, *pins(wires))
+            yield Sample(cycle in self._resets, *pins(wires), pins(self._unknown.get(cycle, {})))
 
     def judge(self, atomics=DEFAULT_ATOMICS):
         outcome = Outcome({side: Ledger() for side in Side})

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from ualink.binding.elaboration import TopModule
 from ualink.binding.literals import Value
-from ualink.binding.names import Name, meanings, read_name
+from ualink.binding.names import Name, meanings, read_name, read_names
 from ualink.binding.ports import Slice
 from ualink.protocol.upli import PINS, Side
 from ualink.protocol.upli.absence import PER_PORT_ENDINGS
@@ -40,8 +40,8 @@ class Matcher:
     def __init__(self, top: TopModule, is_switch: bool) -> None:
         self._is_switch = is_switch
         self._named: dict[str, list[tuple[Slice, Name, int]]] = defaultdict(list)
-        for piece in top.slices.values():
-            name = read_name(piece.path)
+        for path, name in read_names(top.slices).items():
+            piece = top.slices[path]
             for signal, spare_words in meanings(name.words).items():
                 self._named[signal].append((piece, name, spare_words))
         self._first_station, self.stations = self._count_stations() if is_switch else (0, 1)

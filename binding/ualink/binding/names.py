@@ -5,8 +5,9 @@ the name has all of the signal's words. Of those that fit, the name means those 
 """
 
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
 from functools import cache
 
 from ualink.protocol.upli.signals import SIGNALS
@@ -55,6 +56,12 @@ _MEANINGS = {
 }
 _LONGEST_WORD = max(map(len, _MEANINGS))
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
+
+_LITERAL = re.compile(
+    "|".join(r"[_.\[\]]*".join(signal) for signal in sorted(SIGNALS, key=len, reverse=True)),
+    re.IGNORECASE,
+)
+_NAMES_IN_A_STYLE = 8
 
 _CHANNELS = {
     "Req": ["req"],
@@ -120,6 +127,36 @@ def read_name(path: str) -> Name:
     return Name(
         frozenset(words), frozenset(others), tuple(numbers), credit_port, last_in_credit, active_low
     )
+
+
+def read_names(paths: Iterable[str]) -> dict[str, Name]:
+    """What many names have around the specification's own is house style, whatever it says."""
+    found = {path: _LITERAL.search(path) for path in paths}
+    styles: dict[tuple[str, str], set[str]] = defaultdict(set)
+    for path, literal in found.items():
+        if literal:
+            styles[_style(path, literal)].add(literal[0])
+    names = {}
+    for path, literal in found.items():
+        names[path] = name = read_name(path)
+        if literal and len(styles[style := _style(path, literal)]) >= _NAMES_IN_A_STYLE:
+            # Numbers stay, and in their places, since one may be a station's.
+            before, after = (
+                re.sub(r"\D", "_", part)
+                for part in (path[: literal.start()], path[literal.end() :])
+            )
+            bare = read_name(before + literal[0] + after)
+            names[path] = replace(
+                bare, others=name.others | {*style} - {""}, active_low=name.active_low
+            )
+    return names
+
+
+def _style(path: str, literal: re.Match[str]) -> tuple[str, str]:
+    before, after = (
+        re.sub(r"[\W\d_]", "", part) for part in (path[: literal.start()], path[literal.end() :])
+    )
+    return before, after
 
 
 def _wordings(signal: str) -> Iterator[frozenset[str]]:

@@ -39,7 +39,16 @@ def unpack(
         inverted, signal, bits = _read(part)
         top -= bits
         pieces.append(
-            (signal, replace(whole, lsb=top, bits=bits, inverted=inverted != whole.inverted))
+            (
+                signal,
+                replace(
+                    whole,
+                    name=f"{part} in {whole.name}",
+                    lsb=top,
+                    bits=bits,
+                    inverted=inverted != whole.inverted,
+                ),
+            )
         )
     if top != whole.lsb:
         each = " for each station" * (placement.stations > 1)

@@ -6,7 +6,7 @@ The text is only ever looked up among the design's ports. None of it reaches gen
 import re
 from collections import defaultdict
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from ualink.binding.elaboration import TopModule
 from ualink.binding.errors import suggestion
@@ -31,6 +31,8 @@ class Piece:
     bits: int
     inverted: bool = False
     value: int = 0
+    name: str = field(default="", compare=False)
+    """As the design spells it."""
 
 
 @dataclass(frozen=True)
@@ -87,7 +89,8 @@ class Resolver:
                     f"with a stride of {stride}, {text} lies outside the {whole.bits} bits of "
                     f"{whole.path} for station {placement.station}"
                 )
-        return Piece(whole.terminal, whole.lsb + lsb, width)
+        name = whole.path + (text[text.rindex("[") :] if selection else "")
+        return Piece(whole.terminal, whole.lsb + lsb, width, name=name)
 
     def _stride(self, bus: Slice, placement: Placement) -> int:
         for name, stride in (placement.strides or {}).items():

@@ -68,7 +68,13 @@ def json_schema(kind: type[Any]) -> dict[str, Any]:
     from pydantic import TypeAdapter
 
     dialect = {"$schema": "https://json-schema.org/draft/2020-12/schema"}
-    return dialect | TypeAdapter(kind).json_schema()
+    schema = dialect | TypeAdapter(kind).json_schema()
+    for table in (schema, *schema["$defs"].values()):
+        for key, value in table.get("properties", {}).items():
+            if value.get("type") == "array":  # One value will do for a list.
+                listed = {part: value.pop(part) for part in ("type", "items")}
+                table["properties"][key] = value | {"anyOf": [listed, listed["items"]]}
+    return schema
 
 
 def _follow(table: Any, place: _Place) -> list[tuple[Any, str | int]]:

@@ -83,7 +83,7 @@ class _Binder:
             )
             if (bits := sum(piece.bits for piece in pieces)) not in widths:
                 each = " for each station" * (placement.stations > 1)
-                name = text if isinstance(text, str) else "its place in the vector"
+                name = pieces[0].name if len(pieces) == 1 and pieces[0].name else text
                 raise BadReferenceError(f"{name} has {bits} bits{each}, not {widths[-1]}")
             if is_input and not any(piece.terminal for piece in pieces):
                 raise BadReferenceError(
@@ -101,9 +101,7 @@ class _Binder:
         terminal, mask = piece.terminal, (1 << piece.bits) - 1 << piece.lsb
         assert terminal
         if terminal.is_input not in (None, is_input):
-            raise BadReferenceError(
-                f"{terminal.path} should be an {'in' if is_input else 'out'}put"
-            )
+            raise BadReferenceError(f"{piece.name} should be an {'in' if is_input else 'out'}put")
         if is_input:
             for other, user in self._drivers[terminal]:
                 if other & mask:

@@ -1,5 +1,6 @@
 """A design as the user named it, checked against its RTL and ready to build."""
 
+import shlex
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -62,6 +63,9 @@ class Design:
     """The registry's, with its owner's."""
     waivers: list[Waiver]
     bug: Bug | None
+
+    def command(self, *words: str) -> str:
+        return shlex.join(["ualink", "conform", *self.arguments, *words])
 
     @property
     def is_ours(self) -> bool:

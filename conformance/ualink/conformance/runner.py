@@ -2,13 +2,13 @@
 
 import os
 import re
-import shlex
 import shutil
 import threading
 import time
 from collections.abc import Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -17,17 +17,16 @@ from ualink.conformance.case import Case
 from ualink.conformance.design import Design
 from ualink.conformance.jobs import job_for, place_data_files
 from ualink.conformance.reports.folder import ResultsFolder
-from ualink.conformance.results import CaseResult, Results, Shrunk
+from ualink.conformance.results import CaseResult, Results
 from ualink.conformance.selection import Selection
-from ualink.conformance.shrinking import Script, Shrinker, case_source, transactions_in
+from ualink.conformance.shrinking import transactions_in
 from ualink.conformance.simulation.job import Outcome
 from ualink.conformance.simulators.recipe import LOG_FILE, WAVES_FILE, BuildError, Simulator
 from ualink.conformance.supervisor import Supervisor
 from ualink.conformance.toolchain import ensure_toolchain, simulator_environment
 from ualink.conformance.triage import SHOWN_IN_FULL, findings
+from ualink.conformance.trials import Trials, is_worth_shrinking
 from ualink.protocol import UalinkError
-
-_SHRUNK = "shrunk"
 
 
 @dataclass(frozen=True)
@@ -98,7 +97,7 @@ class _Run:
             self._gather()
             if self._options.waves_on_failure and not self._options.waves:
                 self._record_waves()
-            if self._options.shrink:
+            if self._options.shrink and not self._options.waves:
                 for finding in findings(self._results)[:SHOWN_IN_FULL]:
                     if finding.violation.fails and finding.fault != "binding":
                         self._shrink(finding.result)
@@ -152,7 +151,7 @@ class _Run:
         outcome = self._simulate(simulator, design, case, seed, folder)
         if self._supervisor.stopping.is_set():
             return
-        rerun = _command(design, "-k", case.name, "--seed", str(seed), "--waves")
+        rerun = design.command("-k", case.name, "--seed", str(seed), "--waves")
         result = CaseResult(design, case, seed, outcome, time.monotonic() - started, rerun)
         if self._options.waves or outcome.status in ("failed", "error"):
             result.log = folder / LOG_FILE
@@ -193,50 +192,16 @@ class _Run:
             self._note(f"{result.case.name} went differently when run again for its waves")
 
     def _shrink(self, result: CaseResult) -> None:
-        design, symptom, steps = result.design, result.outcome.symptom, result.outcome.steps
-        if not symptom or transactions_in(steps) < 3 or result.case.name.startswith(f"{_SHRUNK}."):
+        design, case = result.design, result.case
+        if not is_worth_shrinking(result) or not (simulator := self._built(design, waves=False)):
             return
-        simulator = self._built(design, waves=self._options.waves)
-        if simulator is None:
-            return
-        folder, function = self._folder_of(design, result.case, result.seed), result.case.function
-        self._note(f"Shrinking the {transactions_in(steps)} transactions of {result.case.name}")
-
-        def saved(script: Script, where: Path) -> Path:
-            where.mkdir(exist_ok=True)
-            source = case_source(script, function, design.description.role, symptom.rule)
-            (where / f"{_SHRUNK}.py").write_text(source, encoding="utf-8")
-            return where / f"{_SHRUNK}.py"
-
-        def still_fails(number: int, script: Script) -> bool:
-            file = saved(script, folder / f"trial-{number}").absolute()
-            case = replace(result.case, name=f"{_SHRUNK}.{function}", module=str(file), rules=())
-            description = replace(design.description, cases=(*design.description.cases, file))
-            again = self._simulate(
-                simulator, replace(design, description=description), case, result.seed, file.parent
-            ).symptom
-            shutil.rmtree(file.parent)
-            return again is not None and again.rule == symptom.rule
-
-        def first_failing(scripts: Sequence[Script]) -> int | None:
-            for start in range(0, len(scripts), jobs := self._options.jobs):
-                verdicts = list(
-                    self._pool.map(still_fails, range(jobs), scripts[start : start + jobs])
-                )
-                if True in verdicts:
-                    return start + verdicts.index(True)
-            return None
-
-        if script := Shrinker(first_failing).shrink(steps):
-            file = saved(script, folder)
-            words = "--cases", str(file), "-k", f"{_SHRUNK}.{function}", "--seed", str(result.seed)
-            remarks = [step.remark for step in script if step.remark]
-            result.shrunk = Shrunk(file, transactions_in(steps), remarks, _command(design, *words))
-        else:
-            self._note(
-                f"{result.case.name} needs more than its transactions to fail, so it is left whole"
-            )
-
-
-def _command(design: Design, *words: str) -> str:
-    return shlex.join(["ualink", "conform", *design.arguments, *words])
+        self._note(
+            f"Shrinking the {transactions_in(result.outcome.steps)} transactions of {case.name}"
+        )
+        folder = self._folder_of(design, case, result.seed)
+        trials = Trials(
+            result, folder, partial(self._simulate, simulator), self._pool, self._options.jobs
+        )
+        result.shrunk = trials.shrink()
+        if result.shrunk is None:
+            self._note(f"{case.name} needs more than its transactions to fail, so it is left whole")

@@ -16,12 +16,13 @@ _FLAGS = [
     *("--timescale", "1ps/1ps", "--no-timing", "--output-split", "0"),
     # Lint is the owner's business, and must not stand between a design and its verdict.
     *("-Wno-fatal", "-Wno-lint", "-Wno-style"),
-    *("-Wno-ENUMVALUE", "-Wno-BLKANDNBLK", "-Wno-PROCASSWIRE", "-Wno-PKGNODECL"),
+    *("-Wno-ENUMVALUE", "-Wno-PROCASSWIRE", "-Wno-PKGNODECL"),
 ]
 _WAVE_FLAGS = ["--trace-fst", "--trace-structs", "--trace-max-width", "65536"]
 
 
 def generated_files() -> dict[str, str]:
+    """All are hashed, which is why the flags are among them."""
     main = (cocotb_config.share_dir / "lib/verilator/verilator.cpp").read_text("utf-8")
     return {"wrapper.vlt": control_file(), "main.cpp": main, "flags": " ".join(_FLAGS)}
 

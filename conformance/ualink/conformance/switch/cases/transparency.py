@@ -1,6 +1,7 @@
 """A Switch keeps no state, decodes no contents and keeps order (2.7.8, 2.7.9, 10.1, 10.6)."""
 
 from dataclasses import replace
+from functools import partial
 
 from ualink.binding import Role
 from ualink.conformance.case import case
@@ -28,6 +29,9 @@ _A, _B = SwitchPort(0), SwitchPort(1)
         "UPLI.msg-beats-independent-of-addr",
         "UPLI.vendor-request-beats-by-numbeats",
         "UPLI.vendor-response-beats-by-numbeats",
+        "UPLI.vendor-read-response-channel",
+        "UPLI.vendor-write-response-channel",
+        "UPLI.vendor-status-not-isolate",
     ],
     tour=True,
 )
@@ -41,11 +45,12 @@ async def vendor_traffic(bench: SwitchBench) -> None:
         request = generator.vendor(cmd)
         return replace(request, addr=bench.region(), length=16 * max(len(request.data), 1) - 1)
 
+    def answer_with(status: int, request: Request) -> Response:
+        return replace(bench.device(request), status=status)
+
     with bench.probing("SW.contents-opaque", "vendor commands, messages and statuses"):
         for status in range(15):
-            bench.answer = lambda request, status=status: replace(
-                bench.device(request), status=status
-            )  # type: ignore[misc]
+            bench.answer = partial(answer_with, status)
             cmds = [*sorted(VENDOR_COMMANDS), Command.MESSAGE][status % 3 :: 3]
             await bench.complete((_A, _B, honest(cmd)) for cmd in cmds)
     bench.answer = bench.device
@@ -59,13 +64,16 @@ async def vendor_traffic(bench: SwitchBench) -> None:
     ):
         with bench.probing(rule, f"{what} whose ReqAddr and ReqLen suggest another length"):
             await bench.complete((_A, _B, generator.vendor(cmd)) for cmd in cmds)
+    # With no credit to spare, a Switch that expects the wrong length waits too long or too little.
+    await bench.reset(replace(LEAST_CREDIT, refund_delay=(3, 3)))
+    await bench.complete((_A, _B, bench.read(beats)) for beats in (1, 2, 3, 4, 4))
     with bench.probing(
         "UPLI.vendor-response-beats-by-numbeats", "Responses of any length to vendor Reads"
     ):
         bench.device.vendor_variety = True
         reads = [
             replace(generator.vendor(cmd), num_beats=random.randrange(4))
-            for cmd in [*VENDOR_READS] * 3
+            for cmd in [*VENDOR_READS] * 6
         ]
         await bench.complete((_A, _B, request) for request in reads)
 

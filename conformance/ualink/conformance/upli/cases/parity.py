@@ -7,6 +7,7 @@ from ualink.binding import Role
 from ualink.conformance.case import case
 from ualink.conformance.upli.agents import AnyAgent
 from ualink.conformance.upli.bench import LEAST_CREDIT, Attempt, Bench
+from ualink.conformance.upli.completer_bench import SCRATCH_BYTES, CompleterBench
 from ualink.conformance.upli.faults import Flip, flip_in_beat, flip_in_credits
 from ualink.protocol.upli import ORIG_DATA, REQ, WR_RSP, Side
 from ualink.protocol.upli.signals import (
@@ -276,7 +277,7 @@ async def control_error_in_mid_burst(bench: Bench) -> None:
                 bench.expect(rule, not acted, f"no effect of {beats} {what}", "that data was used")
 
 
-@case(roles=Role, rules=["RAS.data-error-no-drop"], tour=True)
+@case(roles=Role, rules=["RAS.data-error-no-drop", "RAS.payload-protected"], tour=True)
 async def bad_data_parity(bench: Bench) -> None:
     """Flip a bit in each word of the data, and a byte enable. Traffic must carry on."""
     await bench.require(not bench.design.escalates_data_errors, "the design escalates Data Errors")
@@ -295,6 +296,8 @@ async def bad_data_parity(bench: Bench) -> None:
                 await bench.attempt(agent, write=write)
                 await bench.drain()
             await _warm_up(bench, agent, write=write)
+    if isinstance(bench, CompleterBench):
+        await bench.read_back(bench.scratch, SCRATCH_BYTES)
 
 
 def _illegal_request(**fields: int) -> Callable[[int], int]:
