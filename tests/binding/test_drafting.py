@@ -109,13 +109,41 @@ def test_other_inputs_are_tied_off(init):
     assert draft["ties"] == {"scan_en": 0, "test_n": -1, "mode": 0}
 
 
+def test_controls_of_a_clock_or_a_reset_are_neither(init):
+    others = "clk_dis, clk_override, reset_run_req, rx_reset_done, burst, clk_en, pwrgood, wr_en"
+    draft = init(plain(f"input clk_p, clk_n, rst_l, {others}, input [7:0] operand_b_i"))
+    assert (draft["clock"], draft["reset"]) == (["clk_p", "~clk_n"], "rst_l")
+    assert [name for name, value in draft["ties"].items() if value] == ["clk_en", "pwrgood"]
+
+
+def test_a_vector_of_parity_bits_is_not_taken_for_absence(init):
+    source = re.sub(
+        r"input \[0:0\] Req(Vld|Addr|)Parity,", "", plain("input clk, rst", "input [2:0] req_par")
+    )
+    draft = init(source)["upli"]
+    assert ("absent" in draft, set(draft["signals"])) == (
+        False,
+        {"ReqVldParity", "ReqAddrParity", "ReqParity"},
+    )
+
+
+def test_a_guess_is_marked(init, tmp_path):
+    source = plain("input clk, rst", "input [10:0] far_off_req_tag").replace(
+        "ReqTag", "new_req_tag"
+    )
+    init(source.replace("ReqCmd", "host_rq_op"))
+    text = (tmp_path / "mine.toml").read_text()
+    assert 'ReqCmd = "host_rq_op"  # CHECK: a guess from its name' in text
+    assert 'ReqTag = "new_req_tag"  # CHECK: or far_off_req_tag' in text
+
+
 def test_what_is_not_settled_is_marked_and_stops_a_run(init, tmp_path):
     source = plain("input tick", "input rst").replace("[10:0] ReqTag", "[9:0] ReqTag")
     source = source.replace("input [5:0] ReqLen", "input [5:0] a_req_len, input [5:0] b_req_len")
     draft = init(source.replace("input [0:0] ReqParity,", ""))
     assert (draft["clock"], draft["upli"]["absent"]) == ("?", ["ReqParity"])
     text = (tmp_path / "mine.toml").read_text()
-    assert 'ReqTag = "?"  # TODO: an input of 11 bits; ReqTag has 10 bits' in text
+    assert 'ReqTag = "?"  # TODO: an input of width 11; ReqTag has 10 bits' in text
     assert "it could be a_req_len or b_req_len" in text
     with pytest.raises(DescriptionError, match=r"(?s)clock: still.*ReqTag: still.*ReqLen: still"):
         open_design("mine.toml")

@@ -49,6 +49,16 @@ def test_paths_under_f_and_capital_f(read):
     assert read.names == ["sub/a.sv"]
     read("-F sub/one.f", one="-f two.f b.sv", two="a.sv")
     assert read.names == ["a.sv", "sub/b.sv"]
+    read("sub/one.f", one="a.sv")
+    assert read.names == ["sub/a.sv"]
+
+
+def test_a_list_that_is_relative_to_the_root_of_its_project(read, tmp_path):
+    with pytest.raises(DescriptionError, match=f"relative to {tmp_path}; name that as working_dir"):
+        read("-F sub/one.f", one="sub/b.sv")
+    sources = Sources()
+    FileListReader(sources, print).read(tmp_path / "sub/one.f", working_dir=tmp_path)
+    assert sources.files == [tmp_path / "sub/b.sv"]
 
 
 @pytest.mark.parametrize(

@@ -86,6 +86,13 @@ def test_json_is_still_json_when_nothing_can_run(ualink, tmp_path):
     assert ualink("doctor", **bare).returncode == 2
 
 
+def test_own_text_prints_in_an_ascii_locale(ualink, tmp_path):
+    text = 'from ualink.conformance.extend import case\n@case()\nasync def a(bench): "Zoë\'s."'
+    (tmp_path / "mine.py").write_text(text, "utf-8")
+    done = ualink("conform", "completer", "--cases", "mine.py", "--list", PYTHONIOENCODING="ascii")
+    assert (done.returncode, "Zo\\xeb's." in done.stdout) == (0, True)
+
+
 @pytest.mark.rtl
 def test_doctor_is_content(ualink):
     done = ualink("doctor", "--install")

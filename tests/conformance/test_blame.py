@@ -44,7 +44,7 @@ def test_x_is_a_named_violation(old, new, named, tmp_path):
             '"*_o"',
             '"*_o"\nsignals = { WrRspTag = "~wr_rsp_tag_o", WrRspParity = "~wr_rsp_parity_o" }',
             "undecided",
-            "look at [upli.signals] first",
+            "look first at upli.signals",
         ),
     ],
 )

@@ -109,6 +109,8 @@ class Description(Table):
 
     file_lists: tuple[Path, ...] = ()
     """Lists in the .f form. What they name is compiled before `sources`."""
+    working_dir: Path | None = None
+    """What the paths in those lists are relative to, if not to each list itself."""
     sources: tuple[Path, ...] = ()
     """Verilog, SystemVerilog, .vlt and DPI C files, in order."""
     include_dirs: tuple[Path, ...] = ()
@@ -148,8 +150,8 @@ class Description(Table):
     """Where Requests enter a Switch."""
     egress: InterfaceBinding = field(default_factory=InterfaceBinding)
     """Where Requests leave a Switch."""
-    ties: dict[str, int] = field(default_factory=dict)
-    """Other inputs, with the value that each has after a reset. -1 is all ones, the default 0."""
+    ties: dict[str, int | str] = field(default_factory=dict)
+    """Other inputs, each with its value after a reset (-1 is all ones), or a port to follow."""
 
     bifurcations: tuple[Literal["x4", "x2", "x1"], ...] = ("x4",)
     """With several, the hook `configure` selects one."""

@@ -3,7 +3,8 @@
 import re
 import textwrap
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -11,8 +12,9 @@ import tomlkit
 
 from ualink.binding.description import FORMAT, Description, Role
 from ualink.binding.elaboration import TopModule
-from ualink.binding.matching import Candidate, Match, Matcher, find_clocks, find_resets
-from ualink.binding.names import read_name
+from ualink.binding.housekeeping import find_clocks, find_resets, tie_for
+from ualink.binding.matching import Candidate, Match, Matcher
+from ualink.binding.names import channel_of, is_active_low, read_name, words_of
 from ualink.binding.packing import UNSETTLED, may_hold
 from ualink.binding.ports import Slice, Terminal
 from ualink.binding.references import BadReferenceError, Placement, Resolver
@@ -93,12 +95,10 @@ class _Drafter:
         sides = {"upli": Side.COMPLETER if given.role is Role.COMPLETER else Side.ORIGINATOR}
         sides = {"ingress": Side.COMPLETER, "egress": Side.ORIGINATOR} if is_switch else sides
         matches = {table: matcher.match(side) for table, side in sides.items()}
-        self._taken = {
-            terminal
-            for match in matches.values()
-            for candidate in match.settled.values()
-            for terminal in self._terminals(candidate.text)
-        }
+        self._taken: dict[Terminal, int] = defaultdict(int)
+        for match in matches.values():
+            for candidate in match.settled.values():
+                self._take(candidate.text, self._stations)
         draft.comment(
             f"Drafted from the ports of {top.name}. Look at each line marked CHECK or TODO."
         )
@@ -108,28 +108,29 @@ class _Drafter:
         self._sources(given)
         draft.lines.append("")
         self._clock_and_reset()
+        self._free_by_direction = {way: self._free(is_input=way) for way in (False, True)}
         self._declarations(given.role, memory)
         self._interface_parameters(given)
         for table, side in sides.items():
             self._interface(table, side, matches[table])
         self._ties()
 
-    def _terminals(self, text: str) -> Iterator[Terminal]:
-        for station in range(self._stations):
-            try:
-                pieces = self._resolver.resolve(text, 1, Placement(station, self._stations))
-            except BadReferenceError:  # The run will say so, in the same words as for any other.
-                return
-            yield from (piece.terminal for piece in pieces if piece.terminal)
+    def _take(self, text: str, stations: int = 1) -> None:
+        for station in range(stations):
+            with suppress(BadReferenceError):  # The run will say so, as it would of any other.
+                (piece,) = self._resolver.resolve(text, 1, Placement(station, stations))
+                assert piece.terminal
+                self._taken[piece.terminal] |= (1 << piece.bits) - 1 << piece.lsb
 
     def _free(self, *, is_input: bool) -> list[Slice]:
-        return [
-            piece
-            for piece in self._top.slices.values()
-            if piece.path == piece.terminal.path
-            and piece.terminal.is_input in (is_input, None)
-            and piece.terminal not in self._taken
-        ]
+        """The largest ports and members of which no bit is taken."""
+        free, covered = [], self._taken.copy()
+        for piece in self._top.slices.values():
+            mask = (1 << piece.bits) - 1 << piece.lsb
+            if piece.terminal.is_input in (is_input, None) and not covered[piece.terminal] & mask:
+                free.append(piece)
+                covered[piece.terminal] |= mask
+        return free
 
     def _sources(self, given: Description) -> None:
         for key in ("file_lists", "sources", "include_dirs"):
@@ -139,16 +140,21 @@ class _Drafter:
         for key in ("defines", "parameters"):
             if values := getattr(given, key):
                 self.draft.key(key, _inline(values))
-        if given.hooks:
-            self.draft.key("hooks", given.hooks.as_posix())
+        for key, path in ("working_dir", given.working_dir), ("hooks", given.hooks):
+            if path:
+                self.draft.key(key, path.as_posix())
 
     def _clock_and_reset(self) -> None:
         draft, inputs = self.draft, self._free(is_input=True)
         clocks, resets = find_clocks(inputs), find_resets(inputs, self._top)
-        self._taken |= {piece.terminal for piece in (*clocks, *[reset.piece for reset in resets])}
+        for piece in (*clocks, *[reset.piece for reset in resets]):
+            self._take(piece.path)
         low = bool(resets) and resets[0].active_low
         for key, names in (
-            ("clock", [piece.path for piece in clocks]),
+            (
+                "clock",
+                ["~" * (n > 0 and is_active_low(p.path)) + p.path for n, p in enumerate(clocks)],
+            ),
             ("reset", ["~" * (reset.active_low != low) + reset.piece.path for reset in resets]),
         ):
             if len(names) > 1:
@@ -196,6 +202,9 @@ class _Drafter:
             if signal in optional
             and signal in match.doubtful
             and not _of_its_direction(match.doubtful[signal])
+            and not (
+                signal.endswith("Parity") and self._hosts(signal, SIGNALS[signal] is not side, 1)
+            )
         ]
         draft.absent += len(absent)
         if absent:
@@ -210,42 +219,43 @@ class _Drafter:
             draft.lines += ["", f"[{table}.signals]"]
         for signal in SIGNALS:
             if signal in exceptions:
-                draft.key(signal, exceptions[signal].text)
+                doubt = match.doubts.get(signal)
+                draft.key(signal, exceptions[signal].text, f"CHECK: {doubt}" if doubt else "")
             elif signal in unsettled:
                 hint = self._hint(signal, SIGNALS[signal] is not side, match.doubtful[signal])
                 draft.key(signal, UNSETTLED, f"TODO: {hint}")
 
     def _packed(self, table: str, side: Side, unsettled: list[str], absent: list[str]) -> list[str]:
         """Drafts each vector that alone could hold several signals. Returns the other signals."""
-        draft, held = self.draft, defaultdict(list)
+        draft, groups, packed = self.draft, defaultdict(list), {}
         for signal in unsettled:
-            if len(hosts := self._hosts(signal, SIGNALS[signal] is not side)) == 1:
-                held[hosts[0]].append(signal)
-        packed = {bus: signals for bus, signals in held.items() if len(signals) > 1}
+            if not signal.endswith(("Vld", "Parity")):
+                groups[channel_of(signal), "Credit" in signal].append(signal)
+        for signals in groups.values():
+            bits = sum(map(_bits, signals))
+            hosts = self._hosts(signals[0], SIGNALS[signals[0]] is not side, bits)
+            if len(hosts) == 1 < len(signals):
+                packed[hosts[0].path] = signals
         if packed:
             draft.lines += ["", f"[{table}.packed]  # each vector's signals, from the top bit down"]
         for bus, signals in packed.items():
-            optional = [signal for signal in absent if may_hold(bus.path, signal)]
-            draft.comment(
-                f"TODO: order {', '.join(signals)}; and add any of {', '.join(optional)}."
-            )
-            draft.key(self._of_each_station(bus.path), [UNSETTLED])
-            draft.unsettled.append(f"{table} {bus.path}")
+            optional = [signal for signal in absent if may_hold(bus, signal)]
+            extras = f"; and add any of {', '.join(optional)}" * bool(optional)
+            draft.comment(f"TODO: put in order {', '.join(signals)}{extras}.")
+            draft.key(self._of_each_station(bus), [UNSETTLED])
+            draft.unsettled.append(f"{table} {bus}")
         return [s for s in unsettled if not any(s in signals for signals in packed.values())]
 
-    def _hosts(self, signal: str, is_input: bool) -> list[Slice]:
+    def _hosts(self, signal: str, is_input: bool, bits: int) -> list[Slice]:
         """The vectors that could hold it. Where each station has its own, station 0's."""
-        bits = PINS[SIGNALS[signal]].fields[signal].bits
-        return [
-            piece
-            for piece in self._free(is_input=is_input)
-            if piece.bits > bits
-            and may_hold(piece.path, signal)
-            and (
-                self._stations == 1
-                or all(int(n[0]) == 0 for n in read_name(piece.path).numbers[-1:])
-            )
-        ]
+        hosts = []
+        for piece in self._free_by_direction[is_input]:
+            if piece.bits >= max(bits, 2) and may_hold(piece.path, signal):
+                name = read_name(piece.path)
+                is_first = self._stations == 1 or not name.numbers or not int(name.numbers[-1][0])
+                if is_first and ("parity" in name.words) == signal.endswith("Parity"):
+                    hosts.append(piece)
+        return sorted(hosts, key=lambda piece: len(words_of(piece.path)))
 
     def _of_each_station(self, path: str) -> str:
         return re.sub(r"0(?=\D*$)", "{station}", path) if self._stations > 1 else path
@@ -259,14 +269,14 @@ class _Drafter:
         return found[0] == found[1] and spelling(text) == spelling(other)
 
     def _hint(self, signal: str, is_input: bool, candidates: Sequence[Candidate]) -> str:
-        bits = PINS[SIGNALS[signal]].fields[signal].bits
-        wanted = f"an {'input' if is_input else 'output'} of {bits} bits"
+        wanted = f"an {'input' if is_input else 'output'} of width {_bits(signal)}"
         if fitting := [candidate.text for candidate in candidates if not candidate.misfit]:
             return f"{wanted}; it could be {' or '.join(fitting[:4])}"
-        if hosts := [host.path for host in self._hosts(signal, is_input)]:
+        near = _of_its_direction(candidates)
+        hosts = [host.path for host in self._hosts(signal, is_input, _bits(signal))]
+        if hosts and not any(c.piece.bits < _bits(signal) and not c.spare_words for c in near):
             return f"{wanted}; perhaps a slice of {' or '.join(hosts[:3])}"
-        near = _of_its_direction(candidates) or candidates
-        return f"{wanted}; {near[0].misfit}" if near else wanted
+        return f"{wanted}; {(near or candidates)[0].misfit}" if candidates else wanted
 
     def _ties(self) -> None:
         inputs = [piece for piece in self._free(is_input=True) if piece.terminal.ours_to_drive]
@@ -276,17 +286,14 @@ class _Drafter:
         if inputs:
             self.draft.lines += ["", "[ties]  # the other inputs; hooks may drive them too"]
         for piece in inputs:
-            name = read_name(piece.path)
-            if name.active_low:
-                self.draft.key(piece.path, -1, "CHECK: all ones, since its name says active low")
-            else:
-                is_enable = name.words == {"en"} and not name.others & {
-                    "scan",
-                    "test",
-                    "dft",
-                    "bist",
-                }
-                self.draft.key(piece.path, 0, "CHECK: an enable may need to be 1" * is_enable)
+            self.draft.key(piece.path, *tie_for(piece))
+        for port in self._top.ports:
+            if port.unusable:
+                self.draft.comment(f"CHECK: {port.name} {port.unusable}, so it is left open.")
+
+
+def _bits(signal: str) -> int:
+    return PINS[SIGNALS[signal]].fields[signal].bits
 
 
 def _inline(values: Mapping[str, object]) -> _Raw:

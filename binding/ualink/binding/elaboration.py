@@ -46,7 +46,10 @@ def elaborate(design: Description) -> TopModule:
     compilation = slang.createCompilation()
     body = _top_body(compilation, design, syntax_errors)
     _check_parameters("parameters", design.top, body, design.parameters)
-    ports, slices = read_ports(body)
+    try:
+        ports, slices = read_ports(body)
+    except DescriptionError as error:
+        raise DescriptionError(f"{error}\n{syntax_errors}".rstrip()) from None
     if design.interface_parameters:
         body, compilation = _probed(slang, design, body, ports)
         ports, slices = read_ports(body)

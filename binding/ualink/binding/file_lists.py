@@ -75,11 +75,22 @@ def existing_files(name: str, folder: Path, place: str) -> list[Path]:
     raise DescriptionError(f"{place}: there is no file {path}")
 
 
+def _listed_files(name: str, base: Path, place: str) -> list[Path]:
+    try:
+        return existing_files(name, base, place)
+    except DescriptionError as error:
+        roots = [root for root in base.parents if os.path.isfile(located(name, root))]  # noqa: PTH113
+        if not roots:
+            raise
+        hint = f"The list seems to be relative to {roots[0]}; name that as working_dir"
+        raise DescriptionError(f"{error}. {hint} (for init, --working-dir).") from None
+
+
 class FileListReader:
     """Adds what lists name to one `Sources`.
 
     Paths in a list read by `-F` are relative to that list. Those in one read by `-f` are relative
-    to where a simulator would run, which here is the folder of the outermost list.
+    to where a simulator would run, which unless it is given is the folder of the outermost list.
     """
 
     def __init__(self, sources: Sources, tell: Callable[[str], None]) -> None:
@@ -89,9 +100,10 @@ class FileListReader:
         self._open: list[Path] = []
         self._bytes_left = MAX_LIST_BYTES
 
-    def read(self, path: Path) -> None:
-        self._read(path, path.parent, path.parent, str(path))
-        self._sources.include_dirs.append(path.parent)
+    def read(self, path: Path, working_dir: Path | None = None) -> None:
+        base = working_dir or path.parent
+        self._read(path, base, base, str(path))
+        self._sources.include_dirs.append(base)
 
     def _read(self, path: Path, base: Path, outermost: Path, named_at: str) -> None:
         if path in self._open:
@@ -107,7 +119,7 @@ class FileListReader:
             place, word = words.popleft()
             for option, value in self._meanings(place, word, words):
                 if option in ("-f", "-F"):
-                    for nested in existing_files(value, base, place):
+                    for nested in _listed_files(value, base, place):
                         nested_base = nested.parent if option == "-F" else outermost
                         self._read(nested, nested_base, outermost, place)
                 else:
@@ -136,7 +148,7 @@ class FileListReader:
     ) -> list[tuple[str, str]]:
         """The options that a word stands for, each with its value. A file has the option ""."""
         if not word.startswith(("-", "+")):
-            return [("", word)]
+            return [("-F" if word.lower().endswith(LIST_SUFFIXES) else "", word)]
         word = word[word.startswith("--") :]
         option = _SYNONYMS.get(word, word) if word.startswith("-") else ""
         takes_value = ("-f", "-F", "-y", "-v", "-I", "-D", "-libext", *_WITHOUT_EFFECT_BUT_A_VALUE)
@@ -159,7 +171,7 @@ class FileListReader:
         sources = self._sources
         if option in ("", "-v"):
             files = sources.library_files if option else sources.files
-            files += existing_files(value, base, place)
+            files += _listed_files(value, base, place)
         elif option in ("-I", "-y"):
             folder = located(value, base)
             if os.path.isdir(folder):  # noqa: PTH112

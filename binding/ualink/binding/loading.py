@@ -108,10 +108,11 @@ def with_files_found(
         library_extensions=[*design.library_extensions],
     )
     reader, lists = FileListReader(listed, tell), files("file_lists", *design.file_lists)
+    working_dir = next(iter(folders("working_dir", *filter(None, [design.working_dir]))), None)
     for file in [*lists, *files("sources", *design.sources)]:
         with noting_problems():
             if file in lists or file.suffix.lower() in LIST_SUFFIXES:
-                reader.read(file)
+                reader.read(file, working_dir)
             else:
                 listed.files.append(file)
     problems += [
@@ -123,6 +124,7 @@ def with_files_found(
     return replace(
         design,
         file_lists=tuple(lists),
+        working_dir=working_dir,
         sources=tuple(dict.fromkeys(listed.files)),
         include_dirs=tuple(dict.fromkeys([*listed.include_dirs, folder.resolve()])),
         library_dirs=tuple(dict.fromkeys(listed.library_dirs)),

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from ualink.binding.elaboration import TopModule
@@ -13,6 +13,7 @@ from ualink.protocol.upli import PINS, Side
 from ualink.protocol.upli.absence import PER_PORT_ENDINGS
 from ualink.protocol.upli.signals import SIGNALS
 
+_NAMES_IN_A_STYLE = 4
 _CREDIT_PORT = re.compile(r"CreditPort(\d)")
 
 
@@ -32,6 +33,8 @@ class Match:
     """Of one table of a description."""
 
     settled: dict[str, Candidate] = field(default_factory=dict)
+    doubts: dict[str, str] = field(default_factory=dict)
+    """Why some of those need a look."""
     doubtful: dict[str, list[Candidate]] = field(default_factory=dict)
     """For each other signal, the ports that its name fits: none, ill-fitting ones, or several."""
 
@@ -74,6 +77,16 @@ class Matcher:
                 match.settled[signal] = best
                 taken.add(best.text)
                 del match.doubtful[signal]
+        style = Counter(word for each in match.settled.values() for word in each.name.others)
+        for signal, best in match.settled.items():
+            rivals = [each.text for each in fitting[signal] if each.text not in taken]
+            strays = [word for word in best.name.others if style[word] < _NAMES_IN_A_STYLE]
+            if best.name.is_literal:
+                continue
+            if rivals:
+                match.doubts[signal] = f"or {' or '.join(rivals[:3])}"
+            elif strays or best.spare_words or best.name.active_low:
+                match.doubts[signal] = "a guess from its name"
         return match
 
     def _candidate(
@@ -119,12 +132,14 @@ class Matcher:
 
 
 def _best(candidates: Sequence[Candidate], style: Counter[str], total: int) -> Candidate | None:
-    """The one with the fewest stray words, and then the one most like the rest. None on a tie."""
+    """The one that says most of the signal, and least else. None on a tie."""
 
-    def rank(candidate: Candidate) -> tuple[int, int, int]:
-        likeness = sum(4 * style[word] - total for word in candidate.name.others)
-        # A packed array and its own first element may both fit.
-        return candidate.spare_words, -likeness, len(candidate.name.numbers)
+    def rank(candidate: Candidate) -> tuple[int, ...]:
+        name, spare = candidate.name, candidate.spare_words
+        likeness = sum(4 * style[word] - total for word in name.others)
+        # Numbers come last: a packed array and its own first element may both fit.
+        strays = spare, len(name.others), -likeness, len(name.numbers)
+        return not name.is_literal, spare - len(name.words), *strays
 
     ranked = sorted(candidates, key=rank)
     if len(ranked) > 1 and rank(ranked[0]) == rank(ranked[1]):
@@ -143,42 +158,3 @@ def guess_interface_types(top: TopModule) -> dict[str, dict[str, Value]]:
         if words and len(port.type_parameters) == len(alike) == 1:
             guesses[port.name] = {port.type_parameters[0]: alike[0]}
     return guesses
-
-
-@dataclass(frozen=True)
-class Reset:
-    piece: Slice
-    active_low: bool
-    why: str
-
-
-_CLOCK = re.compile(r"cl(oc)?k(?!_?(req|ack|en|gate|sel|div))", re.IGNORECASE)
-_RESET = re.compile(r"(?<![uib])rst|reset|^[a-z]?rst|_.?rst", re.IGNORECASE)
-_LOW = re.compile(r"(rst|reset)_?[nbl]i?(?![a-z])|(?<![a-z])n_?(rst|reset)|_ni?$", re.IGNORECASE)
-
-
-def find_clocks(inputs: Iterable[Slice]) -> list[Slice]:
-    return [
-        p for p in inputs if p.bits == 1 and _CLOCK.search(p.path) and not _RESET.search(p.path)
-    ]
-
-
-def find_resets(inputs: Iterable[Slice], top: TopModule) -> list[Reset]:
-    resets = [piece for piece in inputs if piece.bits == 1 and _RESET.search(piece.path)]
-    return [_polarity(piece, top) for piece in resets]
-
-
-def _polarity(piece: Slice, top: TopModule) -> Reset:
-    if _LOW.search(piece.path):
-        return Reset(piece, True, "by its name")
-    name = re.escape(piece.path)
-    votes: Counter[bool] = Counter()
-    for file in top.files:
-        text = re.sub(r"//.*", "", file.read_text(encoding="utf-8", errors="replace"))
-        for low, edge, test, level in (True, "neg", "[!~]", 0), (False, "pos", "", 1):
-            condition = rf"{test}\s*{name}|{name}\s*==\s*(1'b)?{level}"
-            uses = rf"{edge}edge\s+{name}\b|if\s*\(\s*({condition})\s*\)"
-            votes[low] += len(re.findall(uses, text))
-    if votes[True] != votes[False]:
-        return Reset(piece, votes[True] > votes[False], "by how the RTL uses it")
-    return Reset(piece, False, "CHECK: a guess, since its name has no mark such as _n")

@@ -48,7 +48,7 @@ _SYNONYMS = {
     "vc": "vchan",
     **dict.fromkeys(("pool", "beats", "tag", "asi", "last", "byte", "init", "done"), ""),
 }
-_FILLERS = "phys physical acc accel accelerator id i o in out upli ual ualink"
+_FILLERS = "phys physical acc accel accelerator id i o in out upli ual ualink irq"
 _MEANINGS = {
     **{word: tuple(usual.split()) for usual, words in _SYNONYMS.items() for word in words.split()},
     **{usual: (usual,) for usual in _SYNONYMS if " " not in usual},
@@ -92,6 +92,8 @@ class Name:
     last_in_credit: re.Match[str] | None
     """The last number after the word credit."""
     active_low: bool
+    is_literal: bool = False
+    """Whether it is the specification's name, in a style that many others share."""
 
 
 @cache
@@ -105,6 +107,14 @@ def _segments(word: str) -> tuple[str, ...] | None:
         if word[:size] in _MEANINGS and (rest := _segments(word[size:])) is not None
     ]
     return min(cuts, key=len, default=None)
+
+
+def words_of(path: str) -> list[str]:
+    return [word.lower() for word in _WORD.findall(path)]
+
+
+def is_active_low(path: str) -> bool:
+    return bool(re.search(r"_(n|b|l|ni|no)(_[io]|_in|_out)?(\[\d+\])*$", path, re.IGNORECASE))
 
 
 def read_name(path: str) -> Name:
@@ -123,9 +133,13 @@ def read_name(path: str) -> Name:
         else:
             words += [word for segment in segments for word in _MEANINGS[segment]]
             others += [segment for segment in segments if not _MEANINGS[segment]]
-    active_low = bool(re.search(r"_(n|b|l|ni|no)(_[io]|_in|_out)?(\[\d+\])*$", path, re.IGNORECASE))
     return Name(
-        frozenset(words), frozenset(others), tuple(numbers), credit_port, last_in_credit, active_low
+        frozenset(words),
+        frozenset(others),
+        tuple(numbers),
+        credit_port,
+        last_in_credit,
+        is_active_low(path),
     )
 
 
@@ -147,7 +161,10 @@ def read_names(paths: Iterable[str]) -> dict[str, Name]:
             )
             bare = read_name(before + literal[0] + after)
             names[path] = replace(
-                bare, others=name.others | {*style} - {""}, active_low=name.active_low
+                bare,
+                others=name.others | {*style} - {""},
+                active_low=name.active_low,
+                is_literal=True,
             )
     return names
 

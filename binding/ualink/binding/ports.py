@@ -112,21 +112,34 @@ def _interface(port: Port, symbol: Any) -> Iterator[Slice]:
             port.pins[pin.name] = Terminal(path, net, pin.type.bitWidth, True, True)
             yield from _packed(path, port.pins[pin.name], pin.type, 0)
     modport = modport or (body.find(symbol.modport) if symbol.modport else None)
+    for index in indices:
+        yield from _members(port.name + index, port.net + index, body, modport)
+
+
+def _members(path: str, net: str, body: Any, modport: Any) -> Iterator[Slice]:
     listed = {each.name: each for each in modport or () if isinstance(each, ast.ModportPortSymbol)}
     has_logic = any(
         isinstance(each, ast.ContinuousAssignSymbol | ast.ProceduralBlockSymbol) for each in body
     )
     own_ports = {pin.name for pin in body.portList}
     for member in body:
-        if not isinstance(member, ast.VariableSymbol | ast.NetSymbol) or member.name in own_ports:
+        if member.name in own_ports or (modport and member.name not in listed):
             continue
-        if modport and member.name not in listed:
-            continue
-        is_input = _IS_INPUT.get(listed[member.name].direction) if modport else None
-        free = bool(is_input) and not has_logic and member.initializer is None
-        for index in indices:
-            path, net = f"{port.name}{index}.{member.name}", f"{port.net}{index}.\\{member.name} "
-            yield from _unpacked(Terminal(path, net, 0, is_input, free), member.type)
+        inner_path, inner_net = f"{path}.{member.name}", f"{net}.\\{member.name} "
+        if isinstance(member, ast.InstanceSymbol | ast.InstanceArraySymbol):
+            yield from _nested(inner_path, inner_net, member)
+        elif isinstance(member, ast.VariableSymbol | ast.NetSymbol):
+            is_input = _IS_INPUT.get(listed[member.name].direction) if modport else None
+            free = bool(is_input) and not has_logic and member.initializer is None
+            yield from _unpacked(Terminal(inner_path, inner_net, 0, is_input, free), member.type)
+
+
+def _nested(path: str, net: str, instance: Any) -> Iterator[Slice]:
+    if isinstance(instance, ast.InstanceArraySymbol):
+        for index, element in enumerate(instance.elements, instance.range.lower):
+            yield from _nested(f"{path}[{index}]", f"{net}[{index}]", element)
+    else:
+        yield from _members(path, net, instance.body, None)
 
 
 def _unpacked(whole: Terminal, kind: Any) -> Iterator[Slice]:

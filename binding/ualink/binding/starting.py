@@ -36,6 +36,9 @@ def write_draft(
         top = elaborate(replace(found, interface_parameters=types))
     if top.syntax_errors:
         tell(top.syntax_errors)
+    for port in top.ports:
+        if port.unusable:
+            tell(f"The port {port.name} {port.unusable}, so it is left open.")
     folder = out.parent.resolve()
 
     def from_folder(paths: Sequence[Path]) -> tuple[Path, ...]:
@@ -47,6 +50,7 @@ def write_draft(
         file_lists=from_folder(given.file_lists),
         sources=from_folder(given.sources),
         include_dirs=from_folder(given.include_dirs),
+        working_dir=given.working_dir and from_folder([given.working_dir])[0],
         hooks=hooks and Path(hooks.name),
     )
     draft = draft_description(written, top, memory)

@@ -68,7 +68,7 @@ def json_schema(kind: type[Any]) -> dict[str, Any]:
     from pydantic import TypeAdapter
 
     dialect = {"$schema": "https://json-schema.org/draft/2020-12/schema"}
-    schema = dialect | TypeAdapter(kind).json_schema()
+    schema: dict[str, Any] = dialect | TypeAdapter(kind).json_schema()
     for table in (schema, *schema["$defs"].values()):
         for key, value in table.get("properties", {}).items():
             if value.get("type") == "array":  # One value will do for a list.
@@ -116,7 +116,8 @@ def _complaint(kind: Any, problem: "ErrorDetails") -> str:
     if problem["type"] == "missing":
         return "this key is required"
     if problem["type"] != "unexpected_keyword_argument":
-        return problem["msg"]
+        is_a_choice = problem["type"] in ("literal_error", "enum")
+        return problem["msg"] + f", not {problem['input']!r:.60}" * is_a_choice
     *path, key = problem["loc"]
     top_keys = [field.name for field in fields(kind)]
     if path and key in top_keys:

@@ -27,6 +27,8 @@ class Wiring:
     missing: dict[str, dict[Side, int]] = field(default_factory=dict)
     """By interface, masks of the pins that the design has no wire for."""
     ties: list[tuple[Piece, int]] = field(default_factory=list)
+    copies: list[tuple[Piece, list[Piece]]] = field(default_factory=list)
+    """Inputs that follow other ports of the design."""
     sideband: list[Terminal] = field(default_factory=list)
     """The terminals with bits that have no part in UPLI, clock or reset."""
     taken: dict[Terminal, int] = field(default_factory=lambda: defaultdict(int))
@@ -74,7 +76,7 @@ class _Binder:
     ) -> list[Piece]:
         try:
             if text == UNSETTLED:
-                wanted = f"{'input' if is_input else 'output'} of {widths[-1]} bits"
+                wanted = f"{'input' if is_input else 'output'} of width {widths[-1]}"
                 raise BadReferenceError(f'still "{UNSETTLED}"; it needs an {wanted}')
             pieces = (
                 [text]
@@ -185,16 +187,23 @@ class _Binder:
         elif not is_input:
             self.problems[key] = "it cannot be absent; if it never changes, bind it to a constant"
 
-    def _tie(self, text: str, value: int) -> None:
+    def _tie(self, text: str, value: int | str) -> None:
         key = f"ties {text}"
         try:
             piece, *others = self._resolver.resolve(text, 1, Placement())
             if others or piece.inverted or not piece.terminal:
                 raise BadReferenceError("name one input, or a slice of one")
-            if not -1 <= value < 1 << piece.bits:
-                raise BadReferenceError(f"{value:#x} does not fit in its {piece.bits} bits")
-            self._claim(f"the tie {text}", piece, is_input=True)
-            self.wiring.ties.append((piece, value & (1 << piece.bits) - 1))
+            source = self._resolver.resolve(
+                f"{value:#x}" if isinstance(value, int) else value, piece.bits, Placement()
+            )
+            if (bits := sum(part.bits for part in source)) != piece.bits:
+                raise BadReferenceError(f"it has {piece.bits} bits, and {value} has {bits}")
+            mask = self._claim(f"the tie {text}", piece, is_input=True)
+            if len(source) == 1 and _is_constant(source):
+                self.wiring.ties.append((piece, source[0].value))
+            else:
+                self.wiring.copies.append((piece, source))
+                self.wiring.taken[piece.terminal] |= mask
         except BadReferenceError as error:
             self.problems[key] = str(error)
 

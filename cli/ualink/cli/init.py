@@ -26,6 +26,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--role", required=True, type=str.lower, choices=[role.value for role in Role])
     add("--top", required=True, metavar="MODULE", help="the top module")
     many("-f", "-F", dest="lists", type=Path, metavar="LIST", help="a .f file list")
+    add("--working-dir", type=Path, metavar="DIR", help="what paths in the list are relative to")
     many("-I", dest="includes", type=Path, metavar="DIR", help="a folder of included files")
     many("--define", metavar="K=V", help="define a Verilog macro")
     many("--parameter", metavar="K=V", help="set a parameter of the top module")
@@ -49,6 +50,7 @@ def run(arguments: argparse.Namespace) -> int:
         clock=(),
         reset=(),
         file_lists=tuple(arguments.lists),
+        working_dir=arguments.working_dir,
         sources=tuple(arguments.files),
         include_dirs=tuple(arguments.includes),
         defines={**settings(arguments.define)},

@@ -90,10 +90,15 @@ def _fault(results: Results, result: CaseResult, violation: Violation) -> tuple[
         return "design", f"the stimulus was legal, and all was well without this stress{declared}"
     if violation.rule in held:
         return "design", f"the stimulus was legal, and the rule held at other times{declared}"
-    by_hand = [i.table for i in design.description.interfaces if i.binding.signals]
+    by_hand = dict.fromkeys(
+        f"{interface.table}.{name}"
+        for interface in design.description.interfaces
+        for name in ("signals", "packed", "absent")
+        if getattr(interface.binding, name)
+    )
     if key or (by_hand and not (worked and rule(violation.rule).judge == "case")):
-        tables = " and ".join(f"[{table}.signals]" for table in dict.fromkeys(by_hand))
-        return "undecided", f"the rule never held once{declared or f', so look at {tables} first'}"
+        suspects = f", so look first at {', '.join(by_hand)}"
+        return "undecided", f"the rule never held once{declared or suspects}"
     return "design", "the stimulus was legal, and " + (
         "plain traffic works" if worked else "every signal is bound by the specification's name"
     )

@@ -26,6 +26,8 @@ def wrapper_source(design: Description, top: TopModule, wiring: Wiring) -> str:
         _drive(drivers, piece, CLOCK)
     for piece in wiring.resets:
         _drive(drivers, piece, f"(~{RESET})" if design.reset_active == "high" else RESET)
+    for piece, source in wiring.copies:
+        _drive(drivers, piece, _concatenation([_read(part) for part in source]))
     for interface in design.interfaces:
         bound = wiring.signals[interface.name]
         for side in Side:

@@ -53,7 +53,7 @@ class ResultsFolder:
         text = json.dumps(records.run_record(results), indent=1) + "\n"
         (self.path / JSON_REPORT).write_text(text, encoding="utf-8")
         (self.path / JUNIT_REPORT).write_bytes(junit.render(results))
-        (self.path / HTML_REPORT).write_text(html.render(results), encoding="utf-8")
+        (self.path / HTML_REPORT).write_text(html.render(results), "utf-8", "backslashreplace")
 
 
 def _new_folder() -> Path:
