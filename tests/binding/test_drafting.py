@@ -158,6 +158,13 @@ def test_a_draft_in_another_folder_keeps_its_settings(init):
     assert [(window.base, window.size) for window in design.description.memory] == [(0x8000, 8192)]
 
 
+def test_the_wrong_role_and_a_useless_window_are_pointed_out(init):
+    init(plain("input clk, rst"), role="originator")
+    assert "suggest --role completer" in init.printed.err
+    init(plain("input clk, rst"), "--memory", "0:1K", out="other.toml")
+    assert (init.status, "4096 bytes or more" in init.printed.err) == (2, True)
+
+
 def test_nothing_is_overwritten_unasked(init, tmp_path):
     source = module(["input clk, rst", *ports_in(STYLES["Hungarian"], Side.ORIGINATOR)])
     for name in ("mine.toml", "mine_hooks.py"):

@@ -39,12 +39,26 @@ def test_x_is_a_named_violation(old, new, named, tmp_path):
     [
         ('"high"', '"low"', "binding", 'Check reset_active = "low" for rst_i'),
         ("test_mode_i = 0", "test_mode_i = 1", "binding", "no valid or handshake output ever rose"),
-        ("0x8000_0000", "0x4000_0000", "undecided", "the description's memory"),
+        ("0x8000_0000", "0x4000_0000", "undecided", "check memory"),
+        ("scan_en_i = 0", "scan_en_i = 1", "undecided", "the ties of scan_en_i"),
         (
             '"*_o"',
-            '"*_o"\nsignals = { WrRspTag = "~wr_rsp_tag_o", WrRspParity = "~wr_rsp_parity_o" }',
+            '"*_o"\nsignals.OrigDataByteEn = "~orig_data_byte_en_i"',
             "undecided",
-            "look first at upli.signals",
+            "of OrigDataByteEn",
+        ),
+        (
+            '"*_o"',
+            '"*_o"\npacked.req_attr_i = ["ReqAttr"]\nsignals.WrRspTag = "~wr_rsp_tag_o"',
+            "undecided",
+            "ReqAttr, WrRspTag",
+        ),
+        ('"*_o"', '"*_o"\nabsent = "*Parity"', "binding", "listed as absent, but there is a"),
+        (
+            '"*_o"',
+            '"*_o"\nsignals.WrRspDstPhysAccID = "wr_rsp_src_phys_acc_id_o"',
+            "binding",
+            "named like WrRspSrcPhysAccID",
         ),
     ],
 )
@@ -52,6 +66,19 @@ def test_a_wrong_binding_is_not_blamed_on_the_design(old, new, fault, why, tmp_p
     results = conform(scratchpad(tmp_path, keys=[(old, new)]), tmp_path / "out", pattern=TRAFFIC)
     finding = findings(results)[0]
     assert (finding.fault, why in finding.why) == (fault, True), summary(results)
+
+
+def test_a_bug_that_shows_at_once_is_still_the_designs(tmp_path):
+    design = scratchpad(tmp_path, rtl=[("= 128'd0;", "= 128'hdead;")])
+    (finding,) = findings(conform(design, tmp_path / "out", pattern="tag_bit"))
+    assert (finding.violation.rule, finding.fault) == ("UPLI.wrrsp-authtag-zero-idle", "design")
+
+
+def test_what_a_design_merely_prints_is_no_error(tmp_path):
+    design = scratchpad(
+        tmp_path, rtl=[("    // ---- Status.", 'initial $display("ERROR: 0");\n//')]
+    )
+    assert conform(design, tmp_path / "out", pattern="tag_bit").verdict == "pass"
 
 
 def test_knock_on_failures_follow_the_first(tmp_path):

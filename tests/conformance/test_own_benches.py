@@ -43,4 +43,4 @@ def test_agents_and_callbacks(tmp_path, monkeypatch):
     monkeypatch.syspath_prepend(Path(__file__).with_name("benches"))
     runner = get_runner("icarus")
     runner.build(sources=[tmp_path / "wires.v"], hdl_toplevel="wires", build_dir=tmp_path)
-    assert get_results(runner.test("looped_back", "wires")) == (8, 0)
+    assert get_results(runner.test("looped_back", "wires")) == (10, 0)

@@ -13,8 +13,16 @@ def completer():
 @pytest.mark.parametrize(
     ("selection", "expected"),
     [
-        (Selection("PLAIN_traffic"), ["plain_traffic"]),
-        (Selection("refunds_in*"), ["refunds_in_batches", "refunds_in_any_cycle"]),
+        (Selection(["PLAIN_traffic"]), ["plain_traffic"]),
+        (Selection(["refunds_in*"]), ["refunds_in_batches", "refunds_in_any_cycle"]),
+        (
+            Selection(["tag_bit", "every_vc"]),
+            [
+                "pool_credits_on_every_vc",
+                "response_echoes_every_tag_bit",
+                "response_echoes_every_vc",
+            ],
+        ),
         (Selection(rules=["upli.atomic-indivisible"]), ["atomics_compete"]),
         (
             Selection(rules=["UPLI.credit-init-done-[gl]"]),
@@ -24,9 +32,9 @@ def completer():
             Selection(rules=["UPLI.parity-valid"]),
             ["plain_traffic", "awkward_traffic", "long_idles_and_slow_refunds"],
         ),
-        (Selection("init", sections=["2"]), ["glitch_on_init_done", "init_done_falls_later"]),
-        (Selection("handshake", sections=["4.1"]), []),
-        (Selection("handshake", sections=["4.3."]), ["handshake_in_every_order"]),
+        (Selection(["init"], sections=["2"]), ["glitch_on_init_done", "init_done_falls_later"]),
+        (Selection(["handshake"], sections=["4.1"]), []),
+        (Selection(["handshake"], sections=["4.3."]), ["handshake_in_every_order"]),
     ],
 )
 def test_cases_chosen(completer, selection, expected):
@@ -36,7 +44,7 @@ def test_cases_chosen(completer, selection, expected):
 @pytest.mark.parametrize(
     ("selection", "why"),
     [
-        (Selection("watchdog_expires"), "is for a design of role originator"),
+        (Selection(["watchdog_expires"]), "is for a design of role originator"),
         (Selection(rules=["SW.u-turn"]), "judged on a design of role switch-core"),
         (Selection(sections=["6"]), "It needs a data link"),
     ],

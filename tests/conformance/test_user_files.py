@@ -35,6 +35,7 @@ def test_own_rules_fire_in_a_case_and_in_a_check(tmp_path):
     ("body", "reason"),
     [
         ("1 / 0", "Your case or check raised ZeroDivisionError at mine.py, line 5"),
+        ("bench.drain()", "mine.py, line 5: coroutine 'Bench.drain' was never awaited"),
         ("bench.expect('UPLI.nope', True, '', '')", "There is no rule 'UPLI.nope'"),
         (
             "bench.agents[0].config.callbacks.append(lambda b: b.channel.has_data or b.drop())",
@@ -65,6 +66,7 @@ def test_a_faulty_case_is_no_verdict_on_the_design(body, reason, tmp_path):
         ("define_rule('A.b', 'Text.', level='must')", '"shall" or "should"'),
         ("@case()\ndef mine(bench): ...", "must be an async function"),
         ("@case(rules=['A.undefined'])\nasync def mine(bench): ...", "no rule 'A.undefined'"),
+        ("@check()\ndef mine(bench): ...", r"must take \(bench, transaction\)"),
         ("@check()\nasync def mine(bench, transaction): ...", "cannot be async"),
     ],
 )

@@ -41,6 +41,8 @@ def test_scope_by_variant(tmp_path):
     entries = f'rule = "{AUTH}"\nvariants = "slow"', f'rule = "{CREDIT}"\nvariants = ["default"]'
     assert [each.rule for each in loaded(tmp_path, *entries)] == [CREDIT]
     assert [each.rule for each in loaded(tmp_path, *entries, variant="slow")] == [AUTH]
+    (misspelt,) = loaded(tmp_path, f'rule = "{AUTH}"\nvariants = "slew"')
+    assert not misspelt.applies_in("plain_traffic")
 
 
 @pytest.mark.parametrize(

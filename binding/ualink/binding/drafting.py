@@ -1,16 +1,13 @@
 """Drafts a commented description from a design's own ports."""
 
 import re
-import textwrap
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
 from pathlib import Path
 
-import tomlkit
-
 from ualink.binding.description import FORMAT, Description, Role
+from ualink.binding.draft import Draft, Raw, inline
 from ualink.binding.elaboration import TopModule
 from ualink.binding.housekeeping import find_clocks, find_resets, tie_for
 from ualink.binding.matching import Candidate, Match, Matcher
@@ -48,34 +45,6 @@ _CHOICES_BY_ROLE = {
 }
 
 
-@dataclass
-class Draft:
-    lines: list[str] = field(default_factory=list)
-    matched: int = 0
-    absent: int = 0
-    unsettled: list[str] = field(default_factory=list)
-
-    @property
-    def text(self) -> str:
-        return "\n".join(self.lines) + "\n"
-
-    def key(self, name: str, value: object, comment: str = "") -> None:
-        written = value if isinstance(value, _Raw) else tomlkit.item(value).as_string()
-        if isinstance(value, list) and len(written) > 80:
-            items = tomlkit.array()
-            items.extend(value)
-            written = items.multiline(True).as_string()
-        remark = comment and f"  # {' '.join(comment.split())}"
-        self.lines.append(f"{tomlkit.key(name).as_string()} = {written}{remark}")
-
-    def comment(self, text: str) -> None:
-        self.lines += textwrap.wrap(text, 100, initial_indent="# ", subsequent_indent="# ")
-
-
-class _Raw(str):
-    """TOML as it is to be written."""
-
-
 def draft_description(
     given: Description, top: TopModule, memory: Sequence[tuple[int, int]]
 ) -> Draft:
@@ -95,6 +64,10 @@ class _Drafter:
         sides = {"upli": Side.COMPLETER if given.role is Role.COMPLETER else Side.ORIGINATOR}
         sides = {"ingress": Side.COMPLETER, "egress": Side.ORIGINATOR} if is_switch else sides
         matches = {table: matcher.match(side) for table, side in sides.items()}
+        if not is_switch and len(matcher.match(sides["upli"].peer).settled) > 2 * len(
+            matches["upli"].settled
+        ):
+            draft.better_role = Role(sides["upli"].peer.value.lower())
         self._taken: dict[Terminal, int] = defaultdict(int)
         for match in matches.values():
             for candidate in match.settled.values():
@@ -139,7 +112,7 @@ class _Drafter:
                 self.draft.key(key, [path.as_posix() for path in paths])
         for key in ("defines", "parameters"):
             if values := getattr(given, key):
-                self.draft.key(key, _inline(values))
+                self.draft.key(key, inline(values))
         for key, path in ("working_dir", given.working_dir), ("hooks", given.hooks):
             if path:
                 self.draft.key(key, path.as_posix())
@@ -176,13 +149,13 @@ class _Drafter:
                 f"{{ base = {base:#x}, size = {size:#x} }}" for base, size in memory or [(0, 4096)]
             ]
             guess = "" if memory else "CHECK: a guess; say where the design's memory is"
-            draft.key("memory", _Raw(f"[{', '.join(windows)}]"), guess)
+            draft.key("memory", Raw(f"[{', '.join(windows)}]"), guess)
 
     def _interface_parameters(self, given: Description) -> None:
         if given.interface_parameters:
             self.draft.lines += ["", "[interface_parameters]  # CHECK: types chosen by their names"]
         for port, values in given.interface_parameters.items():
-            self.draft.key(port, _inline(values))
+            self.draft.key(port, inline(values))
 
     def _interface(self, table: str, side: Side, match: Match) -> None:
         draft, exceptions = self.draft, dict(match.settled)
@@ -274,6 +247,12 @@ class _Drafter:
             return f"{wanted}; it could be {' or '.join(fitting[:4])}"
         near = _of_its_direction(candidates)
         hosts = [host.path for host in self._hosts(signal, is_input, _bits(signal))]
+        if alike := [
+            host.path
+            for host in self._hosts(signal, is_input, 1)
+            if host.bits == _bits(signal) * self._stations
+        ]:
+            return f"{wanted}; by its width, perhaps {' or '.join(alike[:3])}"
         if hosts and not any(c.piece.bits < _bits(signal) and not c.spare_words for c in near):
             return f"{wanted}; perhaps a slice of {' or '.join(hosts[:3])}"
         return f"{wanted}; {(near or candidates)[0].misfit}" if candidates else wanted
@@ -294,12 +273,6 @@ class _Drafter:
 
 def _bits(signal: str) -> int:
     return PINS[SIGNALS[signal]].fields[signal].bits
-
-
-def _inline(values: Mapping[str, object]) -> _Raw:
-    table = tomlkit.inline_table()
-    table.update(values)
-    return _Raw(table.as_string())
 
 
 def _of_its_direction(candidates: Sequence[Candidate]) -> list[Candidate]:

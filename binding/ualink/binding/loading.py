@@ -155,12 +155,14 @@ def _contradictions(design: Description) -> Iterator[str]:
     for plusarg in design.plusargs:
         if not plusarg.startswith("+"):
             yield f"plusargs: {plusarg!r} does not start with +"
+    if design.stations != 1 and not is_switch:
+        yield "stations: only a switch-core has several"
     ranges = {
         "reset_cycles": (design.reset_cycles, 1, 100_000),
         "accelerator_id": (design.accelerator_id or 0, 0, (1 << ID_BITS) - 1),
         "single_copy_atomic_bytes": (design.single_copy_atomic_bytes, 0, REGION_BYTES),
         "max_transfer_bytes": (design.max_transfer_bytes, REGION_BYTES, 1 << 16),
-        "stations": (design.stations, *((2, MAX_STATIONS) if is_switch else (1, 1))),
+        "stations": (design.stations if is_switch else 2, 2, MAX_STATIONS),
         "table_entries": (design.table_entries, min(4 * design.stations, 1024), 1 << ID_BITS),
         "limits.stall_cycles": (design.limits.stall_cycles, 500, 1_000_000),
         "limits.hang_seconds": (design.limits.hang_seconds, 1, 86_400),
@@ -175,13 +177,13 @@ def _contradictions(design: Description) -> Iterator[str]:
             yield f"atomics: OpType {op_type} is outside 0 to 31"
         if name.lower() not in OPERATIONS:
             yield f"atomics.{op_type}: {name!r} is none of {', '.join(OPERATIONS)}"
-    yield from _memory_problems(design)
+    yield from memory_problems(design)
     if design.role is not Role.COMPLETER and design.hooks is None:
         job = "program routes" if is_switch else "start traffic"
         yield f"hooks: a design of role {design.role} needs a hooks file, to {job}"
 
 
-def _memory_problems(design: Description) -> Iterator[str]:
+def memory_problems(design: Description) -> Iterator[str]:
     for window in design.memory:
         if window.base % REGION_BYTES or window.size % REGION_BYTES or window.size <= 0:
             yield f"memory: the window at {window.base:#x} must start and end on multiples of 256"

@@ -22,6 +22,11 @@ def signal_named(name: str) -> str | None:
     return _BY_SPELLING.get(spelling(name))
 
 
+def part_of(part: str | int) -> str | None:
+    """The signal that an entry of a packed vector names."""
+    return signal_named(re.sub(r"[~\s]|:.*", "", str(part)))
+
+
 def unpack(
     bus: str, parts: Sequence[str | int], resolver: Resolver, placement: Placement
 ) -> list[tuple[str, Piece]]:
@@ -76,7 +81,7 @@ def may_hold(bus: str, signal: str) -> bool:
 
 def signals_meant_for(bus: str, parts: Sequence[str | int]) -> Iterator[str]:
     """Those that would only echo a problem with this vector."""
-    listed = {signal_named(re.sub(r"[~\s]|:.*", "", str(part))) for part in parts}
+    listed = {part_of(part) for part in parts}
     for signal in SIGNALS:
         if signal in listed or (may_hold(bus, signal) and not signal.endswith("Vld")):
             yield signal

@@ -5,13 +5,14 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from ualink.binding.description import Description
-from ualink.binding.drafting import Draft, draft_description
+from ualink.binding.description import Description, MemoryWindow
+from ualink.binding.draft import Draft
+from ualink.binding.drafting import draft_description
 from ualink.binding.elaboration import elaborate
 from ualink.binding.errors import DescriptionError
 from ualink.binding.hook_templates import TEMPLATES
 from ualink.binding.literals import IDENTIFIER
-from ualink.binding.loading import Tell, with_files_found
+from ualink.binding.loading import Tell, memory_problems, with_files_found
 from ualink.binding.matching import guess_interface_types
 
 
@@ -27,6 +28,8 @@ def write_draft(
     problems = [
         f"{n!r} is not a SystemVerilog identifier" for n in names if not IDENTIFIER.fullmatch(n)
     ]
+    windows = tuple(MemoryWindow(*window) for window in memory)
+    problems += memory_problems(replace(given, memory=windows)) if memory else ()
     found = with_files_found(given, Path(), problems, tell)
     if problems:
         raise DescriptionError("\n".join(problems))
@@ -35,7 +38,7 @@ def write_draft(
         given = replace(given, interface_parameters=types)
         top = elaborate(replace(found, interface_parameters=types))
     if top.syntax_errors:
-        tell(top.syntax_errors)
+        tell(f"{top.syntax_errors}\nThe draft is of the ports as far as they could be read.")
     for port in top.ports:
         if port.unusable:
             tell(f"The port {port.name} {port.unusable}, so it is left open.")
@@ -54,6 +57,8 @@ def write_draft(
         hooks=hooks and Path(hooks.name),
     )
     draft = draft_description(written, top, memory)
+    if draft.better_role:
+        tell(f"The directions of its ports suggest --role {draft.better_role}.")
     folder.mkdir(parents=True, exist_ok=True)
     out.write_text(draft.text, encoding="utf-8")
     if hooks and not os.path.lexists(hooks):

@@ -25,9 +25,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     many, flag = partial(add, action="append", default=[]), partial(add, action="store_true")
     designs = f"a .toml description, or one of: {', '.join(rtl_models.DESCRIPTIONS)}"
     add("designs", nargs="*", metavar="DESIGN", help=f"{designs}. With none, a quick tour")
-    add(
+    many(
         "-k",
-        dest="pattern",
+        dest="patterns",
         metavar="PATTERN",
         help="the case of this name, or all that contain it",
     )
@@ -37,6 +37,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--seeds", type=whole_number(1, 10_000), default=1, metavar="N", help="how many seeds (1)")
     add("-j", dest="jobs", type=whole_number(1, 1024), metavar="N", help="cases at once")
     many("--define", metavar="K=V", help="define a Verilog macro")
+    many("--parameter", metavar="K=V", help="set a parameter of the top module")
     add("--variant", metavar="NAME", help="use a variant from the description")
     add("--bug", metavar="NAME", help="switch on one of the design's planted bugs")
     add("--simulator", metavar="NAME", help="verilator, icarus, or another that cocotb can run")
@@ -81,11 +82,12 @@ def _run(arguments: argparse.Namespace) -> int:
         arguments.simulator,
         arguments.cases,
         arguments.waivers,
+        settings(arguments.parameter),
     )
     names = dict.fromkeys(arguments.designs or rtl_models.TOUR)
     designs = [open_design(name, choices, partial(print, file=sys.stderr)) for name in names]
     selection = Selection(
-        arguments.pattern, arguments.rule, arguments.section, not arguments.designs
+        arguments.patterns, arguments.rule, arguments.section, not arguments.designs
     )
     if arguments.list:
         _list(designs, selection, arguments.json)

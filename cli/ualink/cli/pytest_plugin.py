@@ -93,7 +93,7 @@ class CaseItem(pytest.Item):
             / "pytest"
             / re.sub(r"[^\w.-]+", "-", self.nodeid).lstrip(".")
         )
-        options = Options(Selection(self._case.name), [self._seed], jobs=1, shrink=False, out=out)
+        options = Options(Selection([self._case.name]), [self._seed], jobs=1, shrink=False, out=out)
         try:
             results = run_suite([self._design], options)
         except UalinkError as error:

@@ -1,7 +1,7 @@
 """A design as the user named it, checked against its RTL and ready to build."""
 
 import shlex
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, get_args
@@ -12,8 +12,9 @@ from ualink.binding.description import SimulatorName
 from ualink.binding.elaboration import TopModule, elaborate
 from ualink.binding.errors import suggestion
 from ualink.binding.file_lists import existing_files
-from ualink.binding.literals import IDENTIFIER
+from ualink.binding.literals import IDENTIFIER, parameter_value
 from ualink.binding.loading import Tell
+from ualink.binding.suspects import Suspect, suspects
 from ualink.binding.wiring import Wiring, wire
 from ualink.conformance.bugs import Bug, load_bugs
 from ualink.conformance.case import Case, all_cases
@@ -21,6 +22,8 @@ from ualink.conformance.simulation.hooks import check_hooks
 from ualink.conformance.user_files import load_additions
 from ualink.conformance.waivers import Waiver, load_waivers
 from ualink.protocol.rules import Rule, all_rules
+
+_NOTICES_SHOWN = 8
 
 
 @dataclass(frozen=True)
@@ -33,6 +36,7 @@ class Choices:
     simulator: str | None = None
     cases: Sequence[str] = ()
     waivers: Sequence[str] = ()
+    parameters: Mapping[str, str] = field(default_factory=dict)
 
     @property
     def words(self) -> list[str]:
@@ -42,6 +46,7 @@ class Choices:
             ("--simulator", self.simulator),
         ]
         options += [("--define", f"{macro}={value}") for macro, value in self.defines.items()]
+        options += [("--parameter", f"{name}={value}") for name, value in self.parameters.items()]
         options += [("--cases", file) for file in self.cases]
         options += [("--waivers", file) for file in self.waivers]
         return [word for option, value in options if value is not None for word in (option, value)]
@@ -57,6 +62,7 @@ class Design:
     description: Description
     top: TopModule
     wiring: Wiring
+    suspects: list[Suspect]
     cases: list[Case]
     """All for its role, with its owner's."""
     rules: Mapping[str, Rule]
@@ -91,6 +97,14 @@ def open_design(
         wiring = wire(description, top)
     except DescriptionError as error:
         raise DescriptionError(f"{path}: {error}") from None
+    if description.simulator == "icarus" and any(port.interface for port in top.ports):
+        raise DescriptionError(
+            f"{path}: Icarus has no interface ports; use Verilator for {top.name}"
+        )
+    doubted = suspects(description, top, wiring)
+    contrary = [f"{each.table} {each.signal}: {each.against}" for each in doubted if each.against]
+    for notice in [*contrary[:_NOTICES_SHOWN], *_unused_macros(choices.defines, top)]:
+        tell(f"{path}: {notice}")
     check_hooks(description, tell)
     additions = load_additions(description.cases, description.role)
     rules = {**all_rules(), **additions.rules}
@@ -101,20 +115,28 @@ def open_design(
         description,
         top,
         wiring,
+        doubted,
         [case for case in (*all_cases(), *additions.cases) if description.role in case.roles],
         rules,
         [
             w
             for file in description.waivers
-            for w in load_waivers(file, rules.values(), choices.variant)
+            for w in load_waivers(file, rules.values(), choices.variant, description.variants)
         ],
         None if choices.bug is None else _bug(name, description, choices.bug),
     )
 
 
+def _unused_macros(macros: Iterable[str], top: TopModule) -> list[str]:
+    unused = set(macros)
+    for file in top.files if unused else ():
+        unused -= set(IDENTIFIER.findall(file.read_text("utf-8", "replace")))
+    return [f"no source mentions the macro {macro}" for macro in sorted(unused)]
+
+
 def _with_choices(description: Description, choices: Choices) -> Description:
-    if wrong := [macro for macro in choices.defines if not IDENTIFIER.fullmatch(macro)]:
-        raise DescriptionError(f"--define: {wrong[0]!r} is not a SystemVerilog identifier")
+    if wrong := [n for n in (*choices.defines, *choices.parameters) if not IDENTIFIER.fullmatch(n)]:
+        raise DescriptionError(f"{wrong[0]!r} is not a SystemVerilog identifier")
     simulator: Any = (choices.simulator or description.simulator).lower()
     if simulator not in (known := get_args(SimulatorName)):
         raise DescriptionError(f"--simulator: {simulator!r} is none of {', '.join(known)}")
@@ -128,6 +150,8 @@ def _with_choices(description: Description, choices: Choices) -> Description:
     return replace(
         description,
         defines={**description.defines, **choices.defines},
+        parameters=description.parameters
+        | {k: parameter_value(v) for k, v in choices.parameters.items()},
         simulator=simulator,
         cases=files("cases"),
         waivers=files("waivers"),

@@ -61,6 +61,8 @@ class Results:
     cases: list[CaseResult] = field(default_factory=list)
     errors: list[str] = field(default_factory=list)
     """What kept the run, as opposed to one case, from its end."""
+    controls: dict[Design, Outcome] = field(default_factory=dict)
+    """For a design with findings, how plain traffic went. It need not be among the cases."""
 
     @property
     def violations(self) -> Iterator[tuple[CaseResult, Violation]]:
@@ -109,7 +111,9 @@ def _fate(design: Design, waiver: Waiver, results: Sequence[CaseResult]) -> Waiv
         return WaiverResult(design, waiver, "used", detail, uses)
     scope = {case.name for case in design.cases if waiver.applies_in(case.name)}
     if not scope:
-        return WaiverResult(design, waiver, "stale", "its scope names no case of this design", [])
+        return WaiverResult(
+            design, waiver, "stale", "its scope names no case or variant of this design", []
+        )
     ended = {r.case.name for r in results if r.outcome.status in ("passed", "waived", "skipped")}
     if scope <= ended:
         return WaiverResult(design, waiver, "stale", "nothing in its scope broke the rule", [])

@@ -24,7 +24,7 @@ from ualink.conformance.simulation.job import Outcome
 from ualink.conformance.simulators.recipe import LOG_FILE, WAVES_FILE, BuildError, Simulator
 from ualink.conformance.supervisor import Supervisor
 from ualink.conformance.toolchain import ensure_toolchain, simulator_environment
-from ualink.conformance.triage import SHOWN_IN_FULL, findings
+from ualink.conformance.triage import CONTROL_CASE, SHOWN_IN_FULL, findings
 from ualink.conformance.trials import Trials, is_worth_shrinking
 from ualink.protocol import UalinkError
 
@@ -95,6 +95,7 @@ class _Run:
         try:
             self._run_all(plan)
             self._gather()
+            self._run_controls()
             if self._options.waves_on_failure and not self._options.waves:
                 self._record_waves()
             if self._options.shrink and not self._options.waves:
@@ -162,6 +163,23 @@ class _Run:
             self._finished[planned.position] = result
             self._folder.append(result)
             self._progress.finished(result)
+
+    def _run_controls(self) -> None:
+        for design in {result.design: None for result, _ in self._results.violations}:
+            ran = [
+                r for r in self._results.cases if r.design is design and r.case.name == CONTROL_CASE
+            ]
+            if ran:
+                self._results.controls[design] = ran[0].outcome
+            elif not design.is_ours and (
+                simulator := self._built(design, waves=self._options.waves)
+            ):
+                (case,) = [case for case in design.cases if case.name == CONTROL_CASE]
+                folder = self._folder_of(design, case, seed := self._options.seeds[0])
+                self._results.controls[design] = self._simulate(
+                    simulator, design, case, seed, folder
+                )
+                shutil.rmtree(folder)
 
     def _record_waves(self) -> None:
         wanted = [

@@ -13,10 +13,10 @@ from ualink.protocol.rules import Rule, rule
 
 @dataclass(frozen=True)
 class Selection:
-    """A case must fit the pattern, and bear on one of the rules or sections, if any are given."""
+    """A case must fit a pattern, and bear on one of the rules or sections, if any are given."""
 
-    pattern: str | None = None
-    """A case's whole name, or else a part of names, with shell wildcards."""
+    patterns: Sequence[str] = ()
+    """Each a case's whole name, or else a part of names, with shell wildcards."""
     rules: Sequence[str] = ()
     """Ids, or the starts of ids, with shell wildcards."""
     sections: Sequence[str] = ()
@@ -25,22 +25,22 @@ class Selection:
 
     @property
     def is_narrowed(self) -> bool:
-        return self.pattern is not None or bool(self.rules or self.sections)
+        return bool(self.patterns or self.rules or self.sections)
 
     def cases_for(self, design: Design) -> list[Case]:
         cases = design.cases
         if self.tour and not self.is_narrowed:
             cases = [case for case in cases if case.in_tour]
-        if self.pattern is not None:
-            pattern = self.pattern.lower()
-            is_a_name = any(case.name.lower() == pattern for case in (*all_cases(), *cases))
-            pattern = pattern if is_a_name else f"*{pattern}*"
-            cases = [case for case in cases if fnmatchcase(case.name.lower(), pattern)]
+        if self.patterns:
+            names = {case.name.lower() for case in (*all_cases(), *cases)}
+            globs = [p if p in names else f"*{p}*" for p in map(str.lower, self.patterns)]
+            cases = [c for c in cases if any(fnmatchcase(c.name.lower(), glob) for glob in globs)]
         if self.rules or self.sections:
             wanted = self._rules_judged_on(design)
-            unnamed = wanted - {rule_id for case in design.cases for rule_id in case.rules}
-            # A rule that no case names is judged in all traffic, so it gets the general cases.
-            cases = [c for c in cases if (wanted & set(c.rules) if c.rules else unnamed)]
+            named = {rule_id for case in design.cases for rule_id in case.rules}
+            # A passive check judges all traffic, so it also gets the cases that name no rule.
+            is_passive = any(rule(each).judge != "case" or each not in named for each in wanted)
+            cases = [c for c in cases if (wanted & set(c.rules) if c.rules else is_passive)]
         return sorted(
             cases, key=lambda case: design.bug is not None and case.name != design.bug.case
         )
@@ -77,6 +77,6 @@ class Selection:
             roles = f"It is judged on a design of role {' or '.join(first.roles)}."
             return f"No case judges {first.id} here. {roles if first.roles else first.note}"
         for case in all_cases():
-            if case.name == self.pattern and not any(case in design.cases for design in designs):
+            if case.name in self.patterns and not any(case in design.cases for design in designs):
                 return f"The case {case.name} is for a design of role {' or '.join(case.roles)}."
         return "No case matches. --list shows their names."

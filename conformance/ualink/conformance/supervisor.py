@@ -23,8 +23,9 @@ _START_UP_SECONDS = 20
 _POLL_SECONDS = 0.25
 # How Verilator, Icarus, Questa, Xcelium and VCS print $error, $fatal and failed assertions.
 _COMPLAINT = re.compile(
-    r"%(Error|Fatal)|^(ERROR|FATAL): |^# \*\* (Error|Fatal)|\*[EF],|^(Error|Fatal): \""
+    r"%(Error|Fatal)|^(ERROR|FATAL): .+:\d+: |^# \*\* (Error|Fatal)|\*[EF],|^(Error|Fatal): \""
 )
+_WARNING = re.compile(r"%Warning|^(WARNING|ERROR): .+:\d+: ")
 _FINISH = re.compile(r"\$(finish|stop)")
 
 
@@ -96,6 +97,7 @@ def _outcome_of(folder: Path, status: int) -> Outcome:
     finish = next((line for line in lines if _FINISH.search(line)), None)
     if (folder / OUTCOME_FILE).exists():
         outcome: Outcome = pickle.loads((folder / OUTCOME_FILE).read_bytes())
+        outcome.warning = next(filter(_WARNING.search, lines), "").strip()[:300]
         if outcome.status == "failed" or not (status or complaint):
             return outcome
     if complaint:

@@ -2,19 +2,22 @@
 
 from dataclasses import dataclass, field
 
+from ualink.binding.suspects import Suspect
 from ualink.conformance.results import CaseResult, Results
 from ualink.conformance.simulation.job import Fault
 from ualink.protocol.findings import Violation
-from ualink.protocol.rules import rule
 
 SHOWN_IN_FULL = 3
 """So many findings are shrunk, and printed whole."""
 
+CONTROL_CASE = "plain_traffic"
+"""If this passes, every field has crossed the binding both ways, with random values."""
+
+_SIGNALS_NAMED = 6
 _JUDGED_AGAINST = {
     "UPLI.rsp-status-reflects-outcome": "memory and unmapped",
     "UPLI.req-src-is-own-id": "accelerator_id, or else the hook configure",
     "UPLI.atomic-unsupported-error": "atomics",
-    "UPLI.atomic-returns-old-value": "atomics",
     "UPLI.atomic-optype-decoded": "atomics",
     "UPLI.single-copy-not-torn": "single_copy_atomic_bytes",
     "UPLI.port-id-in-range": "bifurcations",
@@ -23,14 +26,12 @@ _JUDGED_AGAINST = {
     "RAS.switch-protocol-error-as-control": "detects",
     "RAS.drop-mode-default-scope": "drop_mode_scope",
     "RAS.data-error-no-drop": "escalates_data_errors",
-    "RAS.control-error-reported": "hook status",
-    "RAS.data-error-reported": "hook status",
-    "RAS.watchdog-programmable": "limits.watchdog_slack_cycles and hook set_watchdog",
-    "SW.denied-logged": "hook status",
-    "SW.lossless": "table_entries and hook set_route",
+    "RAS.control-error-reported": "the hook status",
+    "RAS.data-error-reported": "the hook status",
+    "RAS.watchdog-programmable": "limits.watchdog_slack_cycles and the hook set_watchdog",
+    "SW.denied-logged": "the hook status",
     "SW.strict-ordering-supported": "ordering",
 }
-_TRAFFIC_WORKED = "UPLI.rsp-for-every-request", "UPLI.rsp-any-order-accepted"
 
 
 @dataclass
@@ -79,26 +80,48 @@ def _fault(results: Results, result: CaseResult, violation: Violation) -> tuple[
     design, outcome = result.design, result.outcome
     if design.is_ours:
         return "design", "the stimulus was legal"
-    outcomes = [each.outcome for each in results.cases if each.design is design]
-    held = set().union(*(each.held for each in outcomes))
-    worked = not held.isdisjoint(_TRAFFIC_WORKED)
-    if outcome.binding_doubt and not worked:
+    control = results.controls.get(design)
+    works = control is not None and control.status in ("passed", "waived")
+    if outcome.binding_doubt and not works:
         return "binding", outcome.binding_doubt
-    key = _JUDGED_AGAINST.get(violation.rule)
-    declared = f". It is judged against the description's {key}" if key else ""
-    if outcome.charged:
-        return "design", f"the stimulus was legal, and all was well without this stress{declared}"
-    if violation.rule in held:
-        return "design", f"the stimulus was legal, and the rule held at other times{declared}"
-    by_hand = dict.fromkeys(
-        f"{interface.table}.{name}"
-        for interface in design.description.interfaces
-        for name in ("signals", "packed", "absent")
-        if getattr(interface.binding, name)
-    )
-    if key or (by_hand and not (worked and rule(violation.rule).judge == "case")):
-        suspects = f", so look first at {', '.join(by_hand)}"
-        return "undecided", f"the rule never held once{declared or suspects}"
-    return "design", "the stimulus was legal, and " + (
-        "plain traffic works" if worked else "every signal is bound by the specification's name"
+    symptom = outcome.symptom if violation.fails and outcome.symptom else violation
+    near = [each for each in design.suspects if _bears_on(each.signal, symptom.rule)]
+    if works:
+        near = [each for each in near if not each.is_absent]
+    for each in near if works else design.suspects:
+        if each.against:
+            return "binding", f"{each.table} {each.signal}: {each.against}"
+    to_check = [_JUDGED_AGAINST[violation.rule]] if violation.rule in _JUDGED_AGAINST else []
+    if works:
+        # Plain traffic has credit to spare, so it proves little of how credits are bound.
+        to_check += _named([each for each in near if "Credit" in each.signal], symptom)
+        if not to_check:
+            return "design", "the stimulus was legal, and plain traffic passes through this binding"
+        return "undecided", f"check {'; '.join(to_check)}"
+    tied = [name for name, value in design.description.ties.items() if value]
+    to_check += [f"the ties of {', '.join(tied)}"] * bool(tied) + _named(near, symptom)
+    if design.description.hooks and symptom.rule not in outcome.held:
+        to_check.append("the hooks")
+    if not to_check:
+        return "design", "the stimulus was legal, and each signal concerned is bound by its name"
+    return "undecided", f"plain traffic does not pass either, so check {'; '.join(to_check)}"
+
+
+def _named(suspects: list[Suspect], symptom: Violation) -> list[str]:
+    """A phrase for them, if there are any. Those that the violation mentions come first."""
+    text = f"{symptom.expected} {symptom.actual}"
+    ranked = sorted(suspects, key=lambda each: (each.signal not in text, each.is_absent))
+    signals = list(dict.fromkeys(each.signal for each in ranked))
+    more = f" and {len(signals) - _SIGNALS_NAMED} more" * (len(signals) > _SIGNALS_NAMED)
+    return [f"the binding of {', '.join(signals[:_SIGNALS_NAMED])}{more}"] * bool(signals)
+
+
+def _bears_on(signal: str, rule_id: str) -> bool:
+    """Roughly. Bad parity on any input stops a design, so that bears on every rule."""
+    if "Clk" in signal or signal.endswith("InitDone"):
+        return rule_id.startswith("CONN.") or "init" in rule_id
+    if "Credit" in signal:
+        return "credit" in rule_id or rule_id == "UPLI.rsp-for-every-request"
+    return signal.endswith(("Parity", "Pool", "VC")) or not (
+        "credit" in rule_id or "CONN." in rule_id
     )

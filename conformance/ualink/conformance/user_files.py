@@ -27,6 +27,10 @@ def check(*, roles: Iterable[Role | str] = Role) -> Callable[[_Check], _Check]:
     def declare(body: _Check) -> _Check:
         if inspect.iscoroutinefunction(body):
             raise UsageError(f"the check {body.__name__} takes no time, so it cannot be async")
+        try:
+            inspect.signature(body).bind(None, None)
+        except TypeError:
+            raise UsageError(f"the check {body.__name__} must take (bench, transaction)") from None
         vars(body)["checked_roles"] = roles_of(roles)
         return body
 

@@ -57,21 +57,28 @@ def _matches(name: str, patterns: Iterable[str]) -> bool:
     return any(fnmatchcase(name.lower(), pattern.strip().lower()) for pattern in patterns)
 
 
-def load_waivers(path: Path, rules: Iterable[Rule], variant: str | None) -> list[Waiver]:
-    """Those that apply to this variant."""
+def load_waivers(
+    path: Path, rules: Iterable[Rule], variant: str | None, variants: Iterable[str] = ()
+) -> list[Waiver]:
+    """Those for this variant, and with an empty scope those for none that the design has."""
     known = {rule.id.lower(): rule for rule in rules}
     waivers, problems = [], []
     for number, entry in enumerate(validated(WaiverFile, read_toml(path, FORMAT), path).waiver, 1):
         key, rule = f"waiver (entry {number})", known.get(entry.rule.strip().lower())
+        applies = _matches(variant or "default", entry.variants)
         if rule is None:
             hint = suggestion(entry.rule, [each.id for each in known.values()])
             problems.append(f"{key}: there is no rule {entry.rule!r}{hint}")
         elif not entry.reason.strip():
             problems.append(f"{key}: give a reason for waiving {rule.id}")
-        elif _matches(variant or "default", entry.variants):
+        elif applies or not any(
+            _matches(other, entry.variants) for other in ("default", *variants)
+        ):
             reason, place = " ".join(entry.reason.split()), f"{path.name}, entry {number}"
             waivers.append(
-                Waiver(rule.alias_of or rule.id, reason, entry.cases, entry.containing, place)
+                Waiver(
+                    rule.alias_of or rule.id, reason, entry.cases * applies, entry.containing, place
+                )
             )
     if problems:
         raise refusal(path, problems)

@@ -4,7 +4,9 @@ import cocotb
 import pytest
 import pyuvm
 from cocotb.clock import Clock
+from cocotb.handle import Force, Release
 from cocotb.triggers import ClockCycles, gather
+from cocotb.types import LogicArray
 
 from ualink.conformance.upli import (
     AgentConfig,
@@ -25,7 +27,7 @@ async def ends(dut, **settings):
     near, far = UpliBus.from_prefix(dut, "near_"), UpliBus.from_prefix(dut, "far_")
     originator = UpliOriginator(near, dut.clk, dut.rst_n, address_map=AddressMap(), **settings)
     completer = UpliCompleter(far, dut.clk, dut.rst_n, **settings)
-    passive = UpliChecker(UpliBus.from_prefix(dut, "near_"), dut.clk, dut.rst_n, **settings)
+    passive = UpliChecker(near, dut.clk, dut.rst_n, **settings)
     dut.rst_n.value = 0
     Clock(dut.clk, 10).start(start_high=False)
     await ClockCycles(dut.clk, 3)
@@ -99,6 +101,23 @@ async def a_wrong_prefix_lists_what_is_missing(dut):
     with pytest.raises(UsageError, match="ReqTag: nothing is spelt like s_ReqTag"):
         UpliBus.from_prefix(dut, "s_")
     assert UpliBus.from_prefix(dut, "near_").absent == {"ReqAuthTag", "WrRspParity"}
+
+
+@cocotb.test()
+async def a_read_of_x_raises(dut):
+    originator, *_ = await ends(dut)
+    assert await originator.read(0, 4) == bytes(4)
+    dut.near_rd_rsp_data_o.value = Force(LogicArray("X" * 512))
+    with pytest.raises(AssertionError, match="X or Z"):
+        await originator.read(0, 4)
+    dut.near_rd_rsp_data_o.value = Release()
+
+
+@cocotb.test(expect_error=UsageError)
+async def an_agent_that_missed_the_reset_says_so(dut):
+    await ends(dut)
+    await ClockCycles(dut.clk, 20)
+    await UpliChecker(UpliBus.from_prefix(dut, "near_"), dut.clk, dut.rst_n).drain()
 
 
 class Passive(pyuvm.uvm_test):

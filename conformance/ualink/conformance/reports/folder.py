@@ -25,6 +25,8 @@ class ResultsFolder:
     def __init__(self, named: Path | None, inputs: Iterable[Path] = ()) -> None:
         self.path = named or _new_folder()
         self.cases = self.path / "cases"
+        if self.path.is_file():
+            raise UalinkError(f"--out names a folder, and {self.path} is a file.")
         self.path.mkdir(parents=True, exist_ok=True)
         reports = [self.path / name for name in (JSON_REPORT, JUNIT_REPORT, HTML_REPORT)]
         taken = [path.name for path in (*reports, self.cases) if path.exists()]

@@ -35,7 +35,12 @@ def _block(heading: str, rows: list[tuple[str, object]]) -> str:
 
 def _trail(result: CaseResult) -> list[tuple[str, object]]:
     case = f"{result.case.name} on {result.design.name}"
-    return [("case", case), ("waves", result.waves), ("rerun", result.rerun)]
+    return [
+        ("log says", result.outcome.warning),
+        ("case", case),
+        ("waves", result.waves),
+        ("rerun", result.rerun),
+    ]
 
 
 def violation_block(

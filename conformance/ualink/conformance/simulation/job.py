@@ -73,6 +73,8 @@ class Outcome:
     """Of an error."""
     binding_doubt: str = ""
     """What on the pins suggests that the design is not bound rightly."""
+    warning: str = ""
+    """The simulator's first, such as that it could not open a file."""
     steps: list[Step] = field(default_factory=list)
     measurements: dict[str, float] = field(default_factory=dict)
     cycles: int = 0

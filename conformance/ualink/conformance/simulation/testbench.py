@@ -3,6 +3,7 @@
 import importlib
 import time
 import traceback
+import warnings
 from collections.abc import Coroutine, Iterable
 from contextlib import AbstractContextManager
 from pathlib import Path
@@ -61,6 +62,7 @@ class Testbench:
             self.verdict.review()
             self.verdict.end("passed")
 
+        self._show_warning, warnings.showwarning = warnings.showwarning, self._catch_lost_awaits
         self._dut[wrapper.RESET].value = 0
         self.pins.clear()
         self.clocking.watchers += [self.verdict.review, self._show_life]
@@ -80,26 +82,32 @@ class Testbench:
         except Exception as error:
             traceback.print_exc()
             frames = traceback.extract_tb(error.__traceback__)
-            suspects: list[tuple[str, Fault, list[Any]]] = [
-                ("The design's hooks", "binding", [self.design.hooks]),
-                ("Your case or check", "stimulus", [*self.design.cases]),
-            ]
-            who, fault, frame = next(
-                (
-                    (who, fault, frame)
-                    for frame in reversed(frames)
-                    for who, fault, files in suspects
-                    if Path(frame.filename) in files
-                ),
-                (*suspects[0][:2], frames[-1])
-                if isinstance(error, HookError)
-                else ("The suite", "stimulus", frames[-1]),
+            frame = ([each for each in frames if self._fault_in(each.filename)] or frames)[-1]
+            fault = "binding" if isinstance(error, HookError) else self._fault_in(frame.filename)
+            who = {"binding": "The design's hooks", "stimulus": "Your case or check"}.get(
+                fault or "", "The suite"
             )
             place = f"{Path(frame.filename).name}, line {frame.lineno}"
             self.verdict.review()
             self.verdict.end(
-                "error", f"{who} raised {type(error).__name__} at {place}: {error}", fault
+                "error",
+                f"{who} raised {type(error).__name__} at {place}: {error}",
+                fault or "stimulus",
             )
+
+    def _fault_in(self, filename: str) -> Fault | None:
+        """Of a mistake in one of the user's own files."""
+        if Path(filename) == self.design.hooks:
+            return "binding"
+        return "stimulus" if Path(filename) in self.design.cases else None
+
+    def _catch_lost_awaits(
+        self, message: Any, category: Any, filename: str, lineno: int, *rest: Any, **named: Any
+    ) -> None:
+        """A call that is never awaited does nothing, and its case would pass for that."""
+        if "never awaited" in str(message) and (fault := self._fault_in(filename)):
+            self.verdict.end("error", f"{Path(filename).name}, line {lineno}: {message}.", fault)
+        self._show_warning(message, category, filename, lineno, *rest, **named)
 
     def _show_life(self) -> None:
         if (now := time.monotonic()) > self._last_heartbeat + 0.25:

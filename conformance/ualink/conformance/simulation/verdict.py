@@ -99,7 +99,7 @@ class Verdict:
         if symptom.rule == rule:
             return symptom
         expected = f"no harm from {stress}; the design had just passed without"
-        actual = f"{symptom.rule} broke: {symptom.actual}"
+        actual = f"{symptom.rule} broke (expected {symptom.expected}; actual {symptom.actual})"
         return Violation(rule, symptom.where, expected, actual, symptom.history)
 
     def end(self, status: CaseStatus, reason: str = "", fault: Fault = "undecided") -> None:

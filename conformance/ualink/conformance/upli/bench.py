@@ -19,6 +19,7 @@ from ualink.conformance.upli.environments import subscriber
 from ualink.conformance.upli.recording import Recorder, settings_of
 from ualink.conformance.upli.traffic import RandomDevice
 from ualink.conformance.upli.wire_ends import AgentConfig
+from ualink.protocol import UsageError
 from ualink.protocol.upli import ORIG_DATA, REQ, Side
 from ualink.protocol.upli.checks import InterfaceConfig, Place
 from ualink.protocol.upli.checks.events import Answered, Event
@@ -244,6 +245,8 @@ class Bench(Testbench, ABC):
 
     async def until(self, condition: Callable[[], object]) -> None:
         """Wait for the condition. If everything stalls first, the case ends with who owes what."""
+        if self._in_reset:
+            raise UsageError("a case must start with `await bench.reset()`")
         if await self.within(condition):
             return
         times_waived = self.verdict.times_waived

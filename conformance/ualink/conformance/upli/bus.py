@@ -1,6 +1,7 @@
 """The wires of one UPLI interface in a simulator, seen as each side's pins."""
 
 from collections.abc import Callable, Mapping
+from copy import copy
 from typing import Any, Self
 
 from ualink.protocol import UsageError
@@ -71,6 +72,10 @@ class UpliBus:
 
     def __getitem__(self, side: Side) -> Half:
         return self._halves[side]
+
+    def view(self) -> Self:
+        """The same wires, for another agent: each keeps its own note of their values."""
+        return type(self)(copy(self[Side.ORIGINATOR]), copy(self[Side.COMPLETER]), self.absent)
 
     @classmethod
     def from_vectors(cls, orig: Any, comp: Any, missing: Mapping[Side, int] | None = None) -> Self:

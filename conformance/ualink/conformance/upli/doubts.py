@@ -24,6 +24,7 @@ class BindingDoubts:
         self._design = design
         self._high_in_reset: list[str] = []
         self._first_reset_is_over = self._is_alive = False
+        self._silent_cycles = 0
 
     def watch(self, clocking: Clocking, halves: Sequence[Half]) -> None:
         self._halves = list(zip(self._design.interfaces, halves, strict=True))
@@ -34,7 +35,7 @@ class BindingDoubts:
             name
             for interface, half in self._halves
             for name, field in _CONTROLS[interface.side].items()
-            if field.of(half.pins | half.unknown)
+            if field.of(half.pins | half.unknown) & 1
         ]
 
     def _sample(self, in_reset: bool) -> None:
@@ -42,6 +43,7 @@ class BindingDoubts:
             self._high_in_reset = list(dict.fromkeys(self._high()))
         elif not (in_reset or self._is_alive):
             self._first_reset_is_over, self._is_alive = True, bool(self._high())
+            self._silent_cycles += 1
 
     def doubt(self) -> str:
         design = self._design
@@ -51,9 +53,10 @@ class BindingDoubts:
                 f"the first reset did not clear {', '.join(self._high_in_reset[:4])}. Check "
                 f"{reset}, reset_cycles, the clock, and whether a signal is active low (~name)"
             )
-        if self._first_reset_is_over and not self._is_alive:
+        if not self._is_alive and self._silent_cycles >= design.limits.stall_cycles:
             return (
                 f"no valid or handshake output ever rose. Check {reset}, the clock "
-                f"{', '.join(design.clock)}, [ties], and whether it needs the hook initialise"
+                f"{', '.join(design.clock)}, [ties], data_files, and whether the design needs the "
+                "hook initialise"
             )
         return ""

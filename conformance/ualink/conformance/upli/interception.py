@@ -1,5 +1,6 @@
 """Callbacks that corrupt, delay or drop the beats that an agent sends."""
 
+import inspect
 from collections import defaultdict, deque
 from collections.abc import Callable, Sequence
 
@@ -86,6 +87,8 @@ class Interceptor:
             for channel in busy:
                 beat = OutgoingBeat(channel, pins >> channel.lsb & channel.word_mask)
                 for callback in self._callbacks:
+                    if inspect.iscoroutinefunction(callback):
+                        raise UsageError("a callback takes no time, so it cannot be async")
                     callback(beat)
                 words |= 0 if beat._dropped else beat._word << channel.lsb
                 mask |= channel.word_mask << channel.lsb

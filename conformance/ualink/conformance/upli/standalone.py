@@ -18,11 +18,11 @@ from ualink.conformance.upli.wire_ends import (
 )
 from ualink.protocol import UsageError
 from ualink.protocol.findings import Violation
-from ualink.protocol.upli import AddressMap, Request, Response, Side, Transaction
+from ualink.protocol.upli import AddressMap, Command, Request, Response, Side, Transaction
 from ualink.protocol.upli.absence import dispensable_signals, inapplicable_rules
 from ualink.protocol.upli.atomics import AtomicTable
 from ualink.protocol.upli.checks import InterfaceConfig, MemoryScoreboard, Place
-from ualink.protocol.upli.checks.events import Answered, Event
+from ualink.protocol.upli.checks.events import Answered, Event, UnknownData
 from ualink.protocol.upli.lanes import split_into_regions
 from ualink.protocol.upli.models import Behaviour, MemoryDevice
 from ualink.protocol.upli.models.completer import Device
@@ -75,6 +75,9 @@ class UpliChecker:
         """Of the design, and not of a side that this plays."""
         self.transactions: Queue[Transaction] = Queue()
         """Each as it ends."""
+        self._own_violations: list[Violation] = []
+        self._unknown: dict[tuple[int, int, int], int] = {}
+        """By port, source and tag: when a Read's selected bytes last were X or Z."""
         self._raising, self._stall_cycles = raising, stall_cycles
         self._clocking = Clocking.from_reset(clock, reset, reset_active_level)
         operands = {op_type: each.operands for op_type, each in (atomics or {}).items()}
@@ -94,19 +97,26 @@ class UpliChecker:
         for event in events:
             if type(event) is Answered:
                 self.transactions.put_nowait(event.transaction)
+            elif type(event) is UnknownData:
+                read = event.transaction.request
+                selected = read.lanes_selected() if read.cmd == Command.READ else []
+                if any(event.lanes & lanes for lanes in selected[event.offset :][:1]):
+                    self._unknown[read.port, read.src, read.tag] = self._clocking.cycle
 
     def _review(self) -> None:
+        if self._clocking.cycle == 0 and not self._clocking.in_reset:
+            raise UsageError("make this before a reset ends, and check reset_active_level")
         for side, ledger in self._config.ledgers.items():
             if ledger.violations:
-                found = [
-                    v
-                    for v in ledger.violations
-                    if side is not self._side and v.rule not in self._excused
-                ]
+                found = [each for each in ledger.violations if each.rule not in self._excused]
                 ledger.violations.clear()
-                self.violations += found
-                if self._raising and (failures := [each for each in found if each.fails]):
-                    raise RuleBrokenError(failures[0])
+                (self._own_violations if side is self._side else self.violations).extend(found)
+                failures = [each for each in found if each.fails and side is not self._side]
+                if self._raising and failures:
+                    error = RuleBrokenError(failures[0])
+                    for own in self._own_violations[:1]:
+                        error.add_note(f"Before that, this agent broke {own.rule} at {own.where}.")
+                    raise error
 
     def _is_busy(self) -> bool:
         return bool(self._tap.checker.waits())
@@ -174,7 +184,7 @@ class UpliOriginator(UpliChecker):
             await self._succeed(Request.write(at, data[at - addr :][:size], **header))
 
     async def read(self, addr: int, size: int, **header: Unpack[Header]) -> bytes:
-        """Of any size and alignment. An error status or poison raises."""
+        """Of any size and alignment. An error status, poison or X raises."""
         pieces = [
             (await self._succeed(Request.read(*piece, **header))).bytes_at(*piece)
             for piece in split_into_regions(addr, size)
@@ -182,7 +192,10 @@ class UpliOriginator(UpliChecker):
         return b"".join(pieces)
 
     async def _succeed(self, request: Request) -> Response:
+        started = self._clocking.cycle
         response = await self.send(request)
+        if self._unknown.get((response.port, response.dst, response.tag), started) > started:
+            raise AssertionError(f"{request} -> X or Z")
         if response.status or response.poisoned:
             raise AssertionError(f"{request} -> {response}")
         return response

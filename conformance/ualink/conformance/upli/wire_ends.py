@@ -32,6 +32,9 @@ class AgentConfig:
     callbacks: list[BeatCallback] = field(default_factory=list)
     """Each sees every beat that the agent sends. They may be changed at any time."""
 
+    def __post_init__(self) -> None:
+        self.bus = self.bus.view()
+
 
 def new_originator(config: AgentConfig) -> Originator:
     return Originator(config.interface.ports, config.behaviour, config.seed)
@@ -48,8 +51,9 @@ class Tap:
         self, config: AgentConfig, ours: Side | None, publish: Callable[[Sequence[Event]], None]
     ) -> None:
         self._config, self._publish = config, publish
-        self._orig, self._comp = (config.bus[side] for side in Side)
-        self._sampled = [config.bus[side] for side in Side if side is not ours]
+        bus = config.bus if ours else config.bus.view()
+        self._orig, self._comp = (bus[side] for side in Side)
+        self._sampled = [bus[side] for side in Side if side is not ours]
         self._since_reset = 0
         self.checker = InterfaceChecker(config.interface, config.ledgers)
         self.last_active = 0

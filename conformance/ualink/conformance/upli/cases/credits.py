@@ -26,7 +26,7 @@ def _lowering(mask: int) -> Callable[[int], int]:
     return lambda pins: pins & ~mask
 
 
-@case(roles=Role, rules=["UPLI.credit-either-kind-usable"], tour=True)
+@case(roles=Role, rules=["UPLI.credit-either-kind-usable", "UPLI.credit-not-exceeded"], tour=True)
 async def least_credit_of_each_kind(bench: Bench) -> None:
     """Grant the least that lets a burst pass: pool credits alone, VC credits alone, and both."""
     await bench.withstands(
@@ -145,7 +145,7 @@ async def init_done_falls_later(bench: Bench) -> None:
         await bench.exercise(30)
 
 
-@case(roles=Role, rules=["UPLI.credit-return-counted"])
+@case(roles=Role, rules=["UPLI.credit-return-counted", "UPLI.credit-not-exceeded"])
 async def refunds_in_batches(bench: Bench) -> None:
     """Return two, three and four credits at a time, with so few that a miscount soon shows."""
     few = replace(LEAST_CREDIT, grant_batch=1, refund_delay=(6, 6))

@@ -21,13 +21,6 @@ from ualink.protocol.upli.signals import (
 
 UNKNOWN_RULE = "UPLI.no-unknown-values"
 
-_CLEARED_BY_RESET = {
-    side: PINS[side].mask(
-        *[n for n in PINS[side].fields if n.endswith(("Vld", "ClkReq", "ClkAck"))]
-    )
-    for side in Side
-}
-
 
 def without_unknowns(side: Side, pins: int, unknown: int) -> int:
     """Pins that read 0 where they are unknown, with good parity wherever it cannot be told."""
@@ -40,7 +33,9 @@ def without_unknowns(side: Side, pins: int, unknown: int) -> int:
 def check_unknowns(context: Context, side: Side, pins: int, unknown: int, in_reset: bool) -> None:
     """`in_reset` is for the last cycle of a reset, by whose end the controls must be low."""
     in_use = (1 << context.config.ports) - 1
-    wrong = unknown & (_CLEARED_BY_RESET[side] if in_reset else _meaningful(side, pins, in_use))
+    wrong = unknown & (
+        _cleared_by_reset(side, in_use) if in_reset else _meaningful(side, pins, in_use)
+    )
     for group, bit in PARITY_GROUPS[side] if wrong else ():
         if unknown & group & ~bit:  # Parity over a value that may be unknown is unknown too.
             wrong &= ~bit
@@ -52,6 +47,11 @@ def check_unknowns(context: Context, side: Side, pins: int, unknown: int, in_res
         ]
         when = "in the last cycle of reset" if in_reset else "wherever a receiver may use it"
         context.judge(side).fail(UNKNOWN_RULE, f"0 or 1 {when}", f"X or Z on {', '.join(names)}")
+
+
+def _cleared_by_reset(side: Side, in_use: int) -> int:
+    valids = [VLD << channel.lsb for channel in SENT_BY[side]]
+    return HANDSHAKE + sum(valids) + sum(in_use << each.credit_lsb for each in SENT_BY[side.peer])
 
 
 def _meaningful(side: Side, pins: int, in_use: int) -> int:
