@@ -110,7 +110,7 @@ def test_other_inputs_are_tied_off(init):
 
 
 def test_controls_of_a_clock_or_a_reset_are_neither(init):
-    others = "clk_dis, clk_override, reset_run_req, rx_reset_done, burst, clk_en, pwrgood, wr_en"
+    others = "clk_dis, clk_override, reset_run_req, rx_reset_done, burst, clk_en, pwrgood, bug_en"
     draft = init(plain(f"input clk_p, clk_n, rst_l, {others}, input [7:0] operand_b_i"))
     assert (draft["clock"], draft["reset"]) == (["clk_p", "~clk_n"], "rst_l")
     assert [name for name, value in draft["ties"].items() if value] == ["clk_en", "pwrgood"]

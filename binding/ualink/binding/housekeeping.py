@@ -19,8 +19,12 @@ _ABOUT_ONE = re.compile(
     "|sleep|run|busy|status|ok|good|lock|locked|vec|mode|stop"
 )
 """With such a word, a name is about a clock or a reset, and is not one."""
-_TO_RUN = re.compile("en|enable|ready|rdy|(pwr|power|p)?good|ok|locked")
-_NOT_TO_RUN = re.compile("scan|test|dft|m?bist|debug|dbg|jtag|wr|we|write|rd|read|cfg|reg|irq")
+_READY = re.compile("ready|rdy|(pwr|power|p)?good|ok|locked")
+_ENABLE = re.compile("en|enable")
+_OF_THE_WHOLE = re.compile(
+    "en|enable|i|in|n|clk|clock|bus|core|block|ip|upli|ualink|link|global|control|ctrl|cfg|config"
+)
+"""An enable with any other word may switch on a test mode, or a fault."""
 
 
 @dataclass(frozen=True)
@@ -69,8 +73,14 @@ def _polarity(piece: Slice, top: TopModule) -> Reset:
 
 def tie_for(piece: Slice) -> tuple[int, str]:
     """The value that most likely lets the design run, and a remark if that is not plain 0."""
-    wanted = piece.bits == 1 and _has(_TO_RUN, piece) and not _has(_NOT_TO_RUN, piece)
-    low = is_active_low(piece.path) and (piece.bits == 1 or "n" in words_of(piece.path))
+    words = words_of(piece.path)
+    is_enable = piece.bits == 1 and _has(_ENABLE, piece)
+    wanted = (piece.bits == 1 and _has(_READY, piece)) or (
+        is_enable and all(map(_OF_THE_WHOLE.fullmatch, words))
+    )
+    low = is_active_low(piece.path) and (piece.bits == 1 or "n" in words)
     if wanted:
         return int(not low), "CHECK: asserted, since the design may need it to run"
-    return (-1, "CHECK: all ones, since its name says active low") if low else (0, "")
+    if low:
+        return -1, "CHECK: all ones, since its name says active low"
+    return 0, "CHECK: off, unless the design needs it to run" * (is_enable and "scan" not in words)

@@ -9,6 +9,7 @@ from ualink.binding.names import meanings, read_name
 from ualink.binding.packing import part_of
 from ualink.binding.references import Piece, Resolver, for_station
 from ualink.binding.wiring import Wiring
+from ualink.protocol.upli import PINS
 from ualink.protocol.upli.signals import SIGNALS
 from ualink.protocol.upli.spelling import spelling, styled
 
@@ -38,32 +39,30 @@ def _of(
     binding, table = interface.binding, interface.table
     packed = {part_of(part) for parts in binding.packed.values() for part in parts}
     for signal, side in SIGNALS.items():
-        usual = for_station(
-            styled(binding.outputs if side is interface.side else binding.inputs, signal), 0
-        )
-        pieces = bound.get(signal, [])
+        pattern = binding.outputs if side is interface.side else binding.inputs
+        usual, pieces = for_station(styled(pattern, signal), 0), bound.get(signal, [])
         if not pieces:
-            exists = resolver.is_a_name(usual)
-            yield Suspect(
-                table, signal, f"it is listed as absent, but there is a {usual}" * exists, True
-            )
-        elif len(pieces) > 1 or not pieces[0].terminal or signal in packed:
+            against = f"it is listed as absent, but there is a {usual}"
+            yield Suspect(table, signal, against * resolver.is_a_name(usual), is_absent=True)
+        elif len(pieces) > 1 or not pieces[0].terminal or signal in packed or ":" in pieces[0].name:
             yield Suspect(table, signal)
         elif spelling(pieces[0].name) != spelling(usual) or pieces[0].inverted:
-            name = read_name(pieces[0].name)
-            meant = meanings(name.words)
-            if signal not in meant:
-                # A vector named like a channel's data may hold that channel's whole beat.
-                exact = [
-                    other
-                    for other, spare in meant.items()
-                    if not spare and ":" not in pieces[0].name
-                ]
-                against = (
-                    f"it is bound to {pieces[0].name}, which is named like {exact[0]}"
-                    if exact
-                    else ""
-                )
-                yield Suspect(table, signal, against)
-            elif pieces[0].inverted != name.active_low or ":" in pieces[0].name:
-                yield Suspect(table, signal)
+            yield from _by_name(table, signal, pieces[0])
+
+
+def _by_name(table: str, signal: str, piece: Piece) -> Iterator[Suspect]:
+    name = read_name(piece.name)
+    meant = meanings(name.words)
+    if signal in meant:
+        yield from [Suspect(table, signal)] * (piece.inverted != name.active_low)
+        return
+    # Only a signal of the same width could have been mistaken for it.
+    others = [
+        other
+        for other, spare_words in meant.items()
+        if not spare_words
+        and PINS[SIGNALS[other]].fields[other].bits == piece.bits
+        and not name.numbers
+    ]
+    against = f"it is bound to {piece.name}, which is named like {others[0]}" if others else ""
+    yield Suspect(table, signal, against)
