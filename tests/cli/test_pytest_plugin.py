@@ -1,5 +1,6 @@
 """The plug-in, as an installed package gives it to a user's pytest."""
 
+import os
 import subprocess
 import sys
 
@@ -10,7 +11,10 @@ from support.examples import scratchpad
 
 def run_pytest(folder, *words):
     command = [sys.executable, "-m", "pytest", "-q", "-ra", "-p", "no:cacheprovider", *words]
-    return subprocess.run(command, cwd=folder, capture_output=True, text=True, check=False)
+    plain = os.environ | {"PYTEST_ADDOPTS": ""}
+    return subprocess.run(
+        command, cwd=folder, env=plain, capture_output=True, text=True, check=False
+    )
 
 
 def test_each_case_is_an_item(tmp_path):

@@ -56,11 +56,13 @@ def test_every_x4_port_keeps_line_rate_under_a_permutation(variant, ports, tmp_p
     assert min(rates) >= 0.95
 
 
-@pytest.mark.parametrize(("design", "variant"), VARIANTS)
+@pytest.mark.parametrize(
+    ("design", "variant"),
+    [("completer", "reordering"), ("originator", "reordering"), ("switch-core", "vc-credits")],
+)
 def test_variant_passes_the_tour(design, variant, tmp_path):
-    # With 32 interfaces a case is slow, so the largest Switch gets only its traffic cases here.
-    pattern = "_traffic" if variant == "sixteen-stations" else None
-    results = conform(design, tmp_path, variant=variant, tour=True, pattern=pattern)
+    """Each variant costs a build, so the others wait for the campaign."""
+    results = conform(design, tmp_path, variant=variant, tour=True)
     assert results.verdict == "pass", summary(results)
     assert set(broken(results)) <= SPEED_GOALS
 

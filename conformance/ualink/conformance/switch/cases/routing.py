@@ -49,7 +49,12 @@ async def every_port_to_every_port(bench: SwitchBench) -> None:
 
 @case(
     roles=_SWITCH,
-    rules=["UPLI.req-ids-preserved", "UPLI.req-fields-preserved", "UPLI.rsp-fields-preserved"],
+    rules=[
+        "UPLI.req-ids-preserved",
+        "UPLI.req-fields-preserved",
+        "UPLI.rsp-fields-preserved",
+        "UPLI.rdrsp-error-full-length",
+    ],
     tour=True,
 )
 async def every_field_bit_crosses(bench: SwitchBench) -> None:
