@@ -46,7 +46,10 @@ def test_a_short_table_exercises_the_remaining_rule(tmp_path):
     assert results.rule_results()["SW.dst-beyond-table-denied"].state == "passed"
 
 
-@pytest.mark.parametrize(("variant", "ports"), [(None, 4), ("sixteen-stations", 16)])
+@pytest.mark.parametrize(
+    ("variant", "ports"),
+    [(None, 4), pytest.param("sixteen-stations", 16, marks=pytest.mark.campaign)],
+)
 def test_every_x4_port_keeps_line_rate_under_a_permutation(variant, ports, tmp_path):
     results = conform("switch-core", tmp_path, variant=variant, pattern="permutation_at_line_rate")
     rates = [
