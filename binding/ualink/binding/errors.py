@@ -1,10 +1,10 @@
 """How a user's file is refused."""
 
-import difflib
 from collections.abc import Iterable
 from pathlib import Path
 
 from ualink.protocol import UalinkError
+from ualink.protocol.errors import nearest
 
 
 class DescriptionError(UalinkError):
@@ -17,6 +17,5 @@ def refusal(path: Path, problems: Iterable[str]) -> DescriptionError:
 
 def suggestion(wrong: str, known: Iterable[str]) -> str:
     """The end of a message, or nothing if no known name is near."""
-    by_lower_case = {name.lower(): name for name in known}
-    near = difflib.get_close_matches(wrong.lower(), by_lower_case, n=1)
-    return f"; did you mean {by_lower_case[near[0]]}?" if near else ""
+    near = nearest(wrong, known)
+    return f"; did you mean {near}?" if near else ""

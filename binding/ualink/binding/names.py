@@ -176,8 +176,12 @@ def _style(path: str, literal: re.Match[str]) -> tuple[str, str]:
     return before, after
 
 
+def channel_of(signal: str) -> str | None:
+    return next((name for name in _CHANNELS if signal.startswith(name)), None)
+
+
 def _wordings(signal: str) -> Iterator[frozenset[str]]:
-    channel = next((name for name in _CHANNELS if signal.startswith(name)), None)
+    channel = channel_of(signal)
     if channel is None:
         side, _, wire = signal.lower().partition("clk")
         yield from map(frozenset, ([side, "clk", wire], ["clk", wire], [side, wire]))
@@ -199,10 +203,6 @@ def meanings(words: frozenset[str]) -> dict[str, int]:
     fitting = [(signal, len(needed)) for signal, needed in _WORDINGS if needed <= words]
     most = max((count for _, count in fitting), default=0)
     return {signal: len(words) - most for signal, count in fitting if count == most}
-
-
-def channel_of(signal: str) -> str | None:
-    return next((name for name in _CHANNELS if signal.startswith(name)), None)
 
 
 def names_channel(words: frozenset[str], channel: str) -> bool:

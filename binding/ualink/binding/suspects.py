@@ -21,6 +21,9 @@ class Suspect(NamedTuple):
     """What in the design's own names speaks against the binding, if anything does."""
     is_absent: bool = False
 
+    def __str__(self) -> str:
+        return f"{self.table} {self.signal}: {self.against}"
+
 
 def suspects(design: Description, top: TopModule, wiring: Wiring) -> list[Suspect]:
     """A port that is named like its signal vouches for itself. A slice or an absence does not."""

@@ -87,7 +87,7 @@ class _Binder:
                 each = " for each station" * (placement.stations > 1)
                 name = pieces[0].name if len(pieces) == 1 and pieces[0].name else text
                 raise BadReferenceError(f"{name} has {bits} bits{each}, not {widths[-1]}")
-            if is_input and not any(piece.terminal for piece in pieces):
+            if is_input and _is_constant(pieces):
                 raise BadReferenceError(
                     "an input cannot be a constant; if the design has none, list it under absent"
                 )

@@ -102,7 +102,7 @@ def open_design(
             f"{path}: Icarus has no interface ports; use Verilator for {top.name}"
         )
     doubted = suspects(description, top, wiring)
-    contrary = [f"{each.table} {each.signal}: {each.against}" for each in doubted if each.against]
+    contrary = [str(each) for each in doubted if each.against]
     for notice in [*contrary[:_NOTICES_SHOWN], *_unused_macros(choices.defines, top)]:
         tell(f"{path}: {notice}")
     check_hooks(description, tell)

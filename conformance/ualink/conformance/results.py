@@ -144,8 +144,7 @@ class _Evidence:
         if rule_id in self._waived:
             return RuleResult("waived", self._waived[rule_id])
         if self._role not in rule.roles:
-            binds = f"It is judged on a design of role {' or '.join(rule.roles)}."
-            return RuleResult("not-applicable", binds if rule.roles else rule.note)
+            return RuleResult("not-applicable", rule.where_judged)
         if rule_id in self._exercised:
             return RuleResult("passed")
         if reason := self._reasons.get(rule_id):

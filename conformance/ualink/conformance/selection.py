@@ -73,9 +73,8 @@ class Selection:
 
     def why_nothing(self, designs: Sequence[Design]) -> str:
         if (self.rules or self.sections) and not any(map(self._rules_judged_on, designs)):
-            first = rule(self._rules(designs[0])[0].id)
-            roles = f"It is judged on a design of role {' or '.join(first.roles)}."
-            return f"No case judges {first.id} here. {roles if first.roles else first.note}"
+            first = self._rules(designs[0])[0]
+            return f"No case judges {first.id} here. {first.where_judged}"
         for case in all_cases():
             if case.name in self.patterns and not any(case in design.cases for design in designs):
                 return f"The case {case.name} is for a design of role {' or '.join(case.roles)}."

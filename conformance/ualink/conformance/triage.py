@@ -90,7 +90,7 @@ def _fault(results: Results, result: CaseResult, violation: Violation) -> tuple[
         near = [each for each in near if not each.is_absent]
     for each in near if works else design.suspects:
         if each.against:
-            return "binding", f"{each.table} {each.signal}: {each.against}"
+            return "binding", str(each)
     to_check = [_JUDGED_AGAINST[violation.rule]] if violation.rule in _JUDGED_AGAINST else []
     if works:
         # Plain traffic has credit to spare, so it proves little of how credits are bound.

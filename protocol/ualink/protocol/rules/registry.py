@@ -9,7 +9,7 @@ from pathlib import Path
 from types import MappingProxyType
 from typing import NamedTuple
 
-from ualink.protocol.errors import UalinkError, UsageError
+from ualink.protocol.errors import UalinkError, UsageError, nearest
 
 _FOLDER = Path(__file__).parent
 _BASIS_BY_CATALOGUE = dict.fromkeys(("upli", "ras", "tl", "dl", "phy", "sec", "switch"), "spec")
@@ -69,6 +69,12 @@ class Rule(NamedTuple):
     @property
     def checked(self) -> bool:
         return bool(self.judge)
+
+    @property
+    def where_judged(self) -> str:
+        """A sentence for whoever has a design on which it is not."""
+        on_roles = f"It is judged on a design of role {' or '.join(self.roles)}."
+        return on_roles if self.roles else self.note
 
     @property
     def chapter(self) -> tuple[int, str]:
@@ -149,9 +155,6 @@ def rule(rule_id: str) -> Rule:
     try:
         return _users_rules.get(rule_id) or all_rules()[rule_id]
     except KeyError:
-        import difflib
-
-        by_lower_case = {known.lower(): known for known in (*all_rules(), *_users_rules)}
-        near = difflib.get_close_matches(rule_id.lower(), by_lower_case, n=1)
-        hint = f" Did you mean {by_lower_case[near[0]]}?" if near else ""
+        near = nearest(rule_id, (*all_rules(), *_users_rules))
+        hint = f" Did you mean {near}?" if near else ""
         raise UnknownRuleError(f"There is no rule {rule_id!r}.{hint}") from None
