@@ -1,0 +1,104 @@
+"""The tenant's software, which keys a virtual pod and replaces what expires (9.5.10, 9.5.11)."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from itertools import product
+from random import Random
+from typing import NamedTuple
+
+from ualink.protocol.errors import UsageError
+from ualink.protocol.security.block import SecurityBlock, SecurityEvent
+from ualink.protocol.security.keys import KeyChain
+from ualink.protocol.security.profile import OURS, Profile
+from ualink.protocol.security.terms import KEY_BYTES, Key, Mode
+from ualink.protocol.wording import check_type
+
+
+@dataclass(frozen=True, init=False)
+class Security:
+    """UALinkSec for a whole virtual pod."""
+
+    mode: Mode
+    derived_threshold: int | None
+    """The transactions that a stream key serves."""
+    master_threshold: int | None
+    """The sum of a sender's three epochs at which it swaps its master key."""
+    profile: Profile = field(repr=False)
+
+    def __init__(
+        self,
+        mode: Mode | str = Mode.INTEGRITY,
+        *,
+        derived_threshold: int | None = None,
+        master_threshold: int | None = None,
+        profile: Profile = OURS,
+    ) -> None:
+        if mode not in (Mode.ENCRYPTION, Mode.INTEGRITY):
+            raise UsageError(f'the mode of Security is "encryption" or "integrity", not {mode!r}')
+        check_type(profile, Profile, "profile is a Profile")
+        KeyChain(profile).set_thresholds(derived_threshold, master_threshold)
+        thresholds = {"derived_threshold": derived_threshold, "master_threshold": master_threshold}
+        vars(self).update(mode=Mode(mode), profile=profile, **thresholds)
+
+
+class Alarm(NamedTuple):
+    """An event that stopped traffic, with the Accelerator that raised it."""
+
+    accelerator: int
+    event: SecurityEvent
+
+    def __str__(self) -> str:
+        return f"accelerator {self.accelerator}: {self.event}"
+
+
+class Tenant:
+    """Of ports that reach each other. Its keys come from a seed, so they protect nothing."""
+
+    def __init__(self, blocks: Iterable[SecurityBlock], security: Security, seed: int = 0) -> None:
+        self.blocks = {block.id: block for block in blocks}
+        self.security = security
+        self.masters: dict[tuple[int, int], list[Key]] = {}
+        """By source and destination, every master key that it has loaded, in order of use."""
+        self.alarms: list[Alarm] = []
+        self.swaps = 0
+        self._random = Random(seed)
+        self._expired: list[tuple[int, int]] = []
+        self.rekey()
+
+    def rekey(self) -> None:
+        """Start every stream with new keys. Nothing may be under way."""
+        security, pairs = self.security, [*product(self.blocks, self.blocks)]
+        self._expired.clear()
+        for src, dst in pairs:
+            self.blocks[src].forget(dst)
+        for pair in pairs:
+            self._load(pair, 0)
+            self._load(pair, 1)
+            for keys in self._ends(pair):
+                keys.set_thresholds(security.derived_threshold, security.master_threshold)
+                keys.derive()
+
+    def step(self) -> None:
+        for block in self.blocks.values():
+            while block.events:
+                if (event := block.events.popleft()).kind == "expired":
+                    self._expired.append((block.id, event.peer))
+                    self.swaps += 1
+                else:
+                    self.alarms.append(Alarm(block.id, event))
+        for pair in [*self._expired]:
+            receiver, sender = self._ends(pair)
+            # Until the KeyRollMSG arrives, the receiver is still using that slot.
+            if receiver.active == sender.active:
+                self._expired.remove(pair)
+                self._load(pair, 1 - sender.active)
+
+    def _ends(self, pair: tuple[int, int]) -> tuple[KeyChain, KeyChain]:
+        src, dst = pair
+        return self.blocks[dst].keys("rx", src), self.blocks[src].keys("tx", dst)
+
+    def _load(self, pair: tuple[int, int], slot: int) -> None:
+        key = Key(self._random.randbytes(KEY_BYTES))
+        self.masters.setdefault(pair, []).append(key)
+        for keys in self._ends(pair):
+            keys.load(slot, key)
