@@ -17,6 +17,7 @@ from ualink.protocol.upli.encodings import (
     BEAT_BYTES,
     CARRIES_DATA,
     READ,
+    REGION_BYTES,
     WRITES,
     status_name,
 )
@@ -75,9 +76,16 @@ def _why_not(pair: Pair) -> str:
     assert pair.request
     if not pair.request.has_address:
         return "left out, whose address was cached before the capture"
-    request = _request_of(pair)
-    lacks_beats = bool(request.cmd & CARRIES_DATA) and len(request.data) <= request.num_beats
-    return "left out, whose data is cut off" * (lacks_beats or pair.request.whole_beats is not None)
+    if pair.request.whole_beats is not None:
+        return "left out, whose data is cut off"
+    return "left out, which no Completer could answer" * (not _can_be_answered(_request_of(pair)))
+
+
+def _can_be_answered(request: Request) -> bool:
+    """It has all of its beats, and its Response would have no more than four."""
+    if request.cmd & CARRIES_DATA:
+        return len(request.data) > request.num_beats
+    return request.cmd != READ or request.blocks <= REGION_BYTES // BEAT_BYTES
 
 
 def _place_on_the_wire(pair: Pair) -> tuple[int, ...]:

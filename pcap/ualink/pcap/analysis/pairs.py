@@ -10,6 +10,11 @@ MAX_OPEN = 1 << 15
 """On one tap. Beyond it, the oldest Request is given up as unanswered."""
 
 
+def _key_of_request_for(response: TransferSeen) -> tuple[int, int, int, int]:
+    part = response.transfer
+    return 1 - response.way, part.port, part.dst, part.tag
+
+
 class Pairs:
     def __init__(self, out: list[Item]) -> None:
         self._out = out
@@ -25,8 +30,7 @@ class Pairs:
 
     def request_for(self, seen: TransferSeen) -> TransferSeen | None:
         """Of a Response that has only begun."""
-        part = seen.transfer
-        pair = self.open.get((1 - seen.way, part.port, part.dst, part.tag))
+        pair = self.open.get(_key_of_request_for(seen))
         return pair.request if pair else None
 
     def response(self, seen: TransferSeen, ended: Record) -> None:
@@ -34,7 +38,7 @@ class Pairs:
         assert isinstance(part, ResponsePart)
         if part.status == ISOLATE and not part.data:
             return
-        key = 1 - seen.way, part.port, part.dst, part.tag
+        key = _key_of_request_for(seen)
         pair = self.open.get(key) or Pair(seen.record, 1 - seen.way, None, [])
         seen.request = pair.request
         pair.responses.append(seen)
@@ -60,7 +64,7 @@ class Pairs:
     def show_cut(self, seen: TransferSeen, whole_beats: int | None) -> None:
         """Its end is not in the capture, so a Response leaves its transaction open."""
         seen.whole_beats, part = whole_beats, seen.transfer
-        pair = self.open.get((1 - seen.way, part.port, part.dst, part.tag))
+        pair = self.open.get(_key_of_request_for(seen))
         if pair and isinstance(part, ResponsePart) and part.data:
             seen.request = pair.request
             pair.responses.append(seen)

@@ -6,7 +6,7 @@ from heapq import heappop, heappush
 from itertools import count
 
 from ualink.protocol.errors import UsageError
-from ualink.protocol.upli.encodings import BEAT_BYTES, CARRIES_DATA, READ, REGION_BYTES
+from ualink.protocol.upli.encodings import CARRIES_DATA, READ
 from ualink.protocol.upli.models.behaviour import Behaviour
 from ualink.protocol.upli.models.endpoint import Endpoint
 from ualink.protocol.upli.models.memory import MemoryDevice
@@ -123,9 +123,6 @@ class Completer(Endpoint):
                 self._filling[port] = None
         while arrived and arrived[0] is not self._filling[port]:
             request = arrived.popleft()
-            # No Response can carry the five beats of a Read that far overruns its region.
-            if request.cmd == READ and request.blocks > REGION_BYTES // BEAT_BYTES:
-                continue
             if response := self.device(request):
                 self.respond(response, may_split=request.cmd == READ)
 
