@@ -37,7 +37,9 @@ class AgentConfig:
 
 
 def new_originator(config: AgentConfig) -> Originator:
-    return Originator(config.interface.ports, config.behaviour, config.seed)
+    originator = Originator(config.interface.ports, config.behaviour, config.seed)
+    originator.follows_tags = not config.interface.encrypted
+    return originator
 
 
 def new_completer(config: AgentConfig) -> Completer:

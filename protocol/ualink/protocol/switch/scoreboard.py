@@ -26,14 +26,16 @@ from ualink.protocol.upli.transactions import Request, Transaction
 _Header = Request | RdRspBeat | WrRspBeat
 
 # What must cross unchanged, and the rule that says so. A Response's source ID need not.
-_RESPONSE_FIELDS = dict.fromkeys(("dst", "tag", "status", "auth_tag"), "UPLI.rsp-fields-preserved")
+_AUTH_TAG = {"auth_tag": "SEC.switch-forwards-tags"}
+_RESPONSE_FIELDS = dict.fromkeys(("dst", "tag", "status"), "UPLI.rsp-fields-preserved") | _AUTH_TAG
 _PRESERVED: dict[type, dict[str, str]] = {
     Request: {
         **dict.fromkeys(("src", "dst"), "UPLI.req-ids-preserved"),
         **dict.fromkeys(
-            ("tag", "cmd", "addr", "length", "num_beats", "attr", "metadata", "asi", "auth_tag"),
+            ("tag", "cmd", "addr", "length", "num_beats", "attr", "metadata", "asi"),
             "UPLI.req-fields-preserved",
         ),
+        **_AUTH_TAG,
         "vc": "UPLI.vc-preserved",
     },
     RdRspBeat: {
@@ -243,8 +245,10 @@ class SwitchScoreboard:
         if type(header) not in self._shown:
             self._shown.add(type(header))
             shown = {*_PRESERVED[type(header)].values(), *_SHOWN_BY_A_DELIVERY[type(header)]}
-            for rule in ("SW.unicast", "SW.lossless", *shown):
+            for rule in {"SW.unicast", "SW.lossless", *shown} - {*_AUTH_TAG.values()}:
                 self._judge.held(rule)
+        if header.auth_tag:
+            self._judge.held(_AUTH_TAG["auth_tag"])
         return item
 
     def _likeliest(self, twins: list[_Item], header: _Header) -> _Item:

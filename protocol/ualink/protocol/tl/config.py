@@ -38,6 +38,8 @@ class StreamConfig:
 
     5.1.1 can also be read to start them at bit 0.
     """
+    encrypted: bool = False
+    """Whether UALinkSec protects what it carries. Then no tag pairs a Response with its Request."""
 
     def __post_init__(self) -> None:
         if not (0 < self.cache_rows <= MAX_ROWS and 0 <= self.cache_ways <= MAX_WAYS):

@@ -62,6 +62,9 @@ def why_not_compressible(request: Request) -> tuple[str, str] | None:
         return "TL.creq-aligned", f"ReqAddr {request.addr:#x}"
     if request.size % BEAT_BYTES:
         return "TL.creq-length", f"ReqLen {request.length}"
+    if request.cmd != READ and request.num_beats != request.length >> 4:
+        # Only an encrypted address can look aligned while its data is not.
+        return "TL.creq-aligned", f"ReqNumBeats {request.num_beats} for ReqLen {request.length}"
     if request.metadata >> 3:
         return "TL.creq-metadata-fits", f"ReqMetaData {request.metadata:#04x}"
     return None

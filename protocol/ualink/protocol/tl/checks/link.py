@@ -84,7 +84,8 @@ class LinkChecker:
         for carrier in found.carriers:
             self._check_start(end, peer, carrier)
             self._charge(end, peer, carrier, is_data=False)
-            self._pair(end, peer, carrier.transfer)
+            if not end.stream.config.encrypted:
+                self._pair(end, peer, carrier.transfer)
         # A beat is charged at its first half, which suits a sender that pays early or late.
         for half in found.payload:
             if not half.number & 1 and half.kind is not Half.BYTE_ENABLES:

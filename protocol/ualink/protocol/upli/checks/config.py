@@ -32,6 +32,9 @@ class InterfaceConfig:
     engine_id: int | None = None
     """The ID of our reduction engine, if there is one. Requests to it are then its commands."""
 
+    encrypted: bool = False
+    """Whether tags, ReqAddr[17:2], data and enables are ciphertext, which no rule reads."""
+
     def __post_init__(self) -> None:
         if self.ports not in (1, 2, 4):
             raise UsageError(f"a station has 1, 2 or 4 ports, not {self.ports}")

@@ -39,6 +39,8 @@ class Pairing:
         self.open: dict[Key, OpenRequest] = {}
 
     def add(self, transaction: Transaction) -> None:
+        if self._context.config.encrypted:
+            return
         request, judge = transaction.request, self._of_requests
         key = request.port, request.src, request.tag
         earlier = self.open.get(key)
@@ -103,6 +105,8 @@ class Pairing:
 
     def close(self, entry: OpenRequest, beat: RdRspBeat | WrRspBeat) -> None:
         context, transaction = self._context, entry.transaction
+        if context.config.encrypted:
+            return
         key = beat.port, beat.dst, beat.tag
         del self.open[key]
         transaction.response = assemble(beat, entry.beats)

@@ -36,7 +36,7 @@ def check_header(request: Request, config: InterfaceConfig, judge: Judge) -> Non
         fail("ReqAuthTag 0 with authentication off", f"{request.auth_tag:#x}")
     if config.accelerator_id is not None:
         _check_own_id(request, config, judge)
-    if request.dst == config.engine_id:
+    if request.dst == config.engine_id and not config.encrypted:
         check_command(request, judge)
     if cmd in MEMORY_COMMANDS:
         if fail := check("UPLI.req-addr-dword-aligned", request.addr % 4 == 0):
@@ -47,9 +47,11 @@ def check_header(request: Request, config: InterfaceConfig, judge: Judge) -> Non
             if fail := check("UPLI.atomic-attr-reserved-zero", not request.attr & 2):
                 fail("ReqAttr[1] = 0", f"ReqAttr {request.attr:#04x}")
         else:
-            _check_range(request, judge)
+            _check_length(request, judge)
+            if not config.encrypted:
+                _check_range(request, judge)
     elif cmd == MESSAGE:
-        _check_message(request, judge)
+        _check_message(request, config, judge)
 
 
 def _check_own_id(request: Request, config: InterfaceConfig, judge: Judge) -> None:
@@ -63,24 +65,29 @@ def _check_own_id(request: Request, config: InterfaceConfig, judge: Judge) -> No
         fail(f"ReqDstPhysAccID {own}", f"{request.dst}")
 
 
+def _check_length(request: Request, judge: Judge) -> None:
+    check, cmd, num_beats = judge.check, request.cmd, request.num_beats
+    if cmd == READ and (fail := check("UPLI.req-read-numbeats-zero", num_beats == 0)):
+        fail("ReqNumBeats 0 on a Read", f"ReqNumBeats {num_beats}")
+    is_whole = request.size % BEAT_BYTES == 0
+    if cmd == WRITE_FULL and (fail := check("UPLI.writefull-length", is_whole)):
+        fail("ReqLen 15, 31, 47 or 63", f"ReqLen {request.length}")
+
+
 def _check_range(request: Request, judge: Judge) -> None:
     check, addr, size, num_beats = judge.check, request.addr, request.size, request.num_beats
     if fail := check("UPLI.req-no-256b-crossing", addr % REGION_BYTES + size <= REGION_BYTES):
         fail("a range within one 256-byte region", f"{size} bytes at {addr:#x}")
     if request.cmd == READ:
-        if fail := check("UPLI.req-read-numbeats-zero", num_beats == 0):
-            fail("ReqNumBeats 0 on a Read", f"ReqNumBeats {num_beats}")
         return
     if fail := check("UPLI.req-write-numbeats", num_beats == request.blocks - 1):
         fail(f"ReqNumBeats {request.blocks - 1} for {size} bytes at {addr:#x}", f"{num_beats}")
-    if request.cmd == WRITE_FULL:
-        if fail := check("UPLI.writefull-aligned", addr % BEAT_BYTES == 0):
-            fail("an address that is a multiple of 64", f"ReqAddr {addr:#x}")
-        if fail := check("UPLI.writefull-length", size % BEAT_BYTES == 0):
-            fail("ReqLen 15, 31, 47 or 63", f"ReqLen {request.length}")
+    is_aligned = addr % BEAT_BYTES == 0
+    if request.cmd == WRITE_FULL and (fail := check("UPLI.writefull-aligned", is_aligned)):
+        fail("an address that is a multiple of 64", f"ReqAddr {addr:#x}")
 
 
-def _check_message(request: Request, judge: Judge) -> None:
+def _check_message(request: Request, config: InterfaceConfig, judge: Judge) -> None:
     kind = request.metadata
     standard = kind in STANDARD_MESSAGES
     if fail := judge.check("UPLI.msg-type-legal", standard or kind in VENDOR_MESSAGES):
@@ -89,7 +96,9 @@ def _check_message(request: Request, judge: Judge) -> None:
         if fail := judge.check("UPLI.msg-standard-one-beat", request.num_beats == 0):
             fail("ReqNumBeats 0", f"ReqNumBeats {request.num_beats}")
         reserved = request.addr | request.asi | request.attr
-        if fail := judge.check("UPLI.msg-standard-reserved-zero", not reserved):
+        if not config.encrypted and (
+            fail := judge.check("UPLI.msg-standard-reserved-zero", not reserved)
+        ):
             actual = f"ReqAddr {request.addr:#x}, ReqASI {request.asi}, ReqAttr {request.attr:#x}"
             fail("0 in ReqAddr, ReqASI and ReqAttr", actual)
 
@@ -97,7 +106,9 @@ def _check_message(request: Request, judge: Judge) -> None:
 def check_data_beat(request: Request, config: InterfaceConfig, judge: Judge) -> None:
     """Judge the latest of the Request's beats. A poisoned or damaged beat is not to be judged."""
     cmd, offset, (data, enables, _) = request.cmd, len(request.data) - 1, request.data[-1]
-    if request.dst == config.engine_id:
+    if config.encrypted and cmd != WRITE_FULL:
+        return
+    if request.dst == config.engine_id and not config.encrypted:
         check_latest_beat(request, judge)
     if cmd == WRITE_FULL:
         if fail := judge.check("UPLI.writefull-all-enables", enables == ALL_LANES):

@@ -25,7 +25,7 @@ from ualink.protocol.upli.encodings import (
 )
 from ualink.protocol.upli.lanes import ALL_LANES, zero_lanes
 from ualink.protocol.upli.signals import RD_RSP, WR_RSP, AnyChannel, RdRspBeat, Side, WrRspBeat
-from ualink.protocol.upli.transactions import Payload, Request
+from ualink.protocol.upli.transactions import Payload, Request, Transaction
 
 _CHANNEL_BY_COMMAND: dict[int, tuple[AnyChannel, str]] = {
     **dict.fromkeys((READ, ATOMIC_R), (RD_RSP, "UPLI.rsp-read-channel")),
@@ -42,6 +42,11 @@ def proper_channel(request: Request) -> tuple[AnyChannel, str] | None:
         on_rd_rsp = request.metadata == Message.KEY_ROLL_RD_RSP
         return RD_RSP if on_rd_rsp else WR_RSP, "UPLI.msg-response-channel"
     return _CHANNEL_BY_COMMAND.get(request.cmd)
+
+
+class _Unknown(Request):
+    def __str__(self) -> str:
+        return f"an encrypted Request from ID {self.src}"
 
 
 class _ResponseChecker:
@@ -72,6 +77,8 @@ class _ResponseChecker:
             fail := check(self._auth_rule, not beat.auth_tag)
         ):
             fail(f"{channel.name}AuthTag 0 with authentication off", f"{beat.auth_tag:#x}")
+        if self._context.config.encrypted:
+            return self._unpaired(beat)
         entry = self._pairing.find(beat, self._name, judge)
         if entry is None:
             return None
@@ -92,6 +99,10 @@ class _ResponseChecker:
         ):
             fail(f"status 0, 2, 3, 6 or 8 for {request}", f"status {beat.status}")
         return entry
+
+    def _unpaired(self, beat: RdRspBeat | WrRspBeat) -> OpenRequest | None:
+        """An encrypted tag names no Request, so a Response is judged only against itself."""
+        return None
 
 
 class WriteResponseChecker(_ResponseChecker):
@@ -175,6 +186,15 @@ class ReadResponseChecker(_ResponseChecker):
             self._pairing.close(entry, beat)
         elif beat.num_beats:
             self.under_way[beat.port] = context.cycle + context.config.ports, entry
+
+    def _unpaired(self, beat: RdRspBeat | WrRspBeat) -> OpenRequest:
+        """It stands for a vendor Read, whose Response may have any length."""
+        burst = self.under_way.get(beat.port)
+        first = burst and burst[1].first_beat
+        if burst and first and (first.dst, first.tag) == (beat.dst, beat.tag):
+            return burst[1]
+        header = {"src": beat.dst, "dst": beat.src, "vc": beat.vc, "port": beat.port}
+        return OpenRequest(Transaction(_Unknown(VENDOR_READS[0], **header)))  # type: ignore[arg-type]
 
     def _note_unknown_data(self, entry: OpenRequest, beat: RdRspBeat, lanes: int) -> None:
         """A Switch only passes data on. Elsewhere it takes a scoreboard to say what is known."""

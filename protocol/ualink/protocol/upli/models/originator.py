@@ -39,6 +39,8 @@ class Originator(Endpoint):
         """Transactions that have their Response, for the caller to take."""
         self.watchdog_cycles: int | None = None
         self.isolated = False
+        self.follows_tags = True
+        """Clear it to send ciphertext, whose tags may repeat, and come back as others."""
         self._queues: list[deque[Transaction]] = [deque() for _ in range(ports)]
         self._bursts: list[deque[int]] = [deque() for _ in range(ports)]
         self._open: dict[tuple[int, int, int], tuple[Transaction, dict[int, Payload]]] = {}
@@ -112,8 +114,9 @@ class Originator(Endpoint):
             self._next_tag = (self._next_tag + 1) % _TAGS
             if (port, request.src, self._next_tag) not in self._open:
                 request.tag = self._next_tag
-        self._open[port, request.src, request.tag] = transaction, {}
-        self._open_on[port] += 1
+        if self.follows_tags:
+            self._open[port, request.src, request.tag] = transaction, {}
+            self._open_on[port] += 1
         transaction.sent_at = self.cycle
         pay, final = self._spenders[ORIG_DATA].pay, len(request.data) - 1
         for offset, payload in enumerate(request.data):
