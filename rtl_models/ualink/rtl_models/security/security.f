@@ -1,0 +1,16 @@
+../upli/ual_upli_pkg.sv
+ual_security_pkg.sv
+ual_security_cipher_pkg.sv
+../cells/ual_fifo.sv
+../cells/ual_rr_arbiter.sv
+../upli/ual_upli_connect.sv
+../upli/ual_upli_credit_sender.sv
+../upli/ual_upli_credit_returner.sv
+ual_security_buffer.sv
+ual_security_side.sv
+ual_security_gcm.sv
+ual_security_kdf.sv
+ual_security_keys.sv
+ual_security_messages.sv
+ual_security_registers.sv
+ual_security.sv
