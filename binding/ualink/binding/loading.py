@@ -247,8 +247,8 @@ def _link_problems(design: Description) -> Iterator[str]:
         yield f"dl.device: only a lone DL has this key{'' if role.routes else '; use tl.device'}"
     if design.tl.link_up:
         yield "tl.link_up: above a DL this is inside the design; tx.link_up names the DL's output"
-    if role.routes and design.tl.auth != (False,):
-        yield f"tl.auth: a {role} is tested without AuthTags"
+    if role is Role.POD and design.tl.auth != (False,):
+        yield "tl.auth: a pod is tested without AuthTags"
 
 
 def _engine_problems(design: Description) -> Iterator[str]:

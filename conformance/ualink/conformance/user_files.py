@@ -1,11 +1,7 @@
 """Runs a user's Python files, and gathers their cases, checks and rules."""
 
 import inspect
-import runpy
-import sys
-import traceback
 from collections.abc import Awaitable, Callable, Iterable
-from contextlib import redirect_stdout
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, TypeVar
@@ -13,6 +9,7 @@ from typing import Any, TypeVar
 from ualink.binding import DescriptionError, Role
 from ualink.conformance.case import Case, cases_in, roles_of
 from ualink.protocol import UsageError
+from ualink.protocol.python_files import run_file
 from ualink.protocol.rules import Rule
 from ualink.protocol.rules.registry import collecting_rules
 from ualink.protocol.upli import Transaction
@@ -37,21 +34,6 @@ def check(*, roles: Iterable[Role | str] = Role) -> Callable[[_Check], _Check]:
     return declare
 
 
-def run_file(path: Path) -> dict[str, Any]:
-    """It may import the files beside it."""
-    if str(path.parent) not in sys.path:
-        sys.path.append(str(path.parent))
-    try:
-        with redirect_stdout(sys.stderr):
-            return runpy.run_path(str(path), run_name=str(path))
-    except (Exception, SystemExit) as error:
-        frames = traceback.extract_tb(error.__traceback__)
-        lines = [frame.lineno for frame in frames if frame.filename == str(path)]
-        line = lines[-1] if lines else getattr(error, "lineno", None)
-        problem = getattr(error, "msg", error)
-        raise DescriptionError(f"{path}:{line or 1}: {type(error).__name__}: {problem}") from None
-
-
 @dataclass
 class Additions:
     """What a design's owner adds to the suite. A case is named after its file, too."""
@@ -66,7 +48,7 @@ def load_additions(files: Iterable[Path], role: Role) -> Additions:
     additions = Additions()
     for path in dict.fromkeys(files):
         with collecting_rules() as rules:
-            names = run_file(path)
+            names = run_file(path, DescriptionError)
         cases = cases_in(names)
         checks = [
             each

@@ -8,8 +8,8 @@ from ualink.binding import Description, DescriptionError, Role
 from ualink.binding.errors import suggestion
 from ualink.conformance.simulation.job import Job, SidebandBits
 from ualink.conformance.simulation.ports import sideband_port
-from ualink.conformance.user_files import run_file
 from ualink.protocol import UalinkError
+from ualink.protocol.python_files import run_file
 
 if TYPE_CHECKING:
     from ualink.conformance.simulation.clocking import Clocking
@@ -95,7 +95,7 @@ def load_hooks(design: Description) -> Any:
     """The `Hooks` class of the description's hooks file."""
     if design.hooks is None:
         return _NoHooks
-    hooks = run_file(design.hooks).get("Hooks")
+    hooks = run_file(design.hooks, DescriptionError).get("Hooks")
     if not inspect.isclass(hooks):
         raise DescriptionError(f"{design.hooks}: it defines no class Hooks")
     return hooks
