@@ -6,6 +6,7 @@ with A's answer.
 """
 
 from collections import deque
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -80,6 +81,8 @@ class SecurityBlock:
         self.outgoing: deque[Transfer] = deque()
         """For the TL, which must keep each stream in order."""
         self.events: deque[SecurityEvent] = deque()
+        self.on_new_peer: Callable[[int], None] = lambda peer: None
+        """Is called before a peer's keys are first needed, so that software can load them then."""
         self._peers: dict[int, _Peer] = {}
         self._open: dict[tuple[int, Stream], int] = {}
         """When each unanswered KeyRollMSG was sent, by peer and the stream that it moves."""
@@ -88,7 +91,13 @@ class SecurityBlock:
     def keys(self, direction: Direction, peer: int) -> KeyChain:
         if peer not in self._peers:
             self._peers[peer] = _Peer(KeyChain(self.profile), KeyChain(self.profile))
+            self.on_new_peer(peer)
         return self._peers[peer].tx if direction == "tx" else self._peers[peer].rx
+
+    @property
+    def peers(self) -> list[int]:
+        """Those for which it keeps any state."""
+        return [*self._peers]
 
     def forget(self, peer: int) -> None:
         """Its keys, and any swap that was under way."""

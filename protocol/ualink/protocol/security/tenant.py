@@ -1,7 +1,8 @@
 """The tenant's software, which keys a virtual pod and replaces what expires (9.5.10, 9.5.11)."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import product
 from random import Random
 from typing import NamedTuple
@@ -12,6 +13,8 @@ from ualink.protocol.security.keys import KeyChain
 from ualink.protocol.security.profile import OURS, Profile
 from ualink.protocol.security.terms import KEY_BYTES, Key, Mode
 from ualink.protocol.wording import check_type
+
+_Pair = tuple[int, int]
 
 
 @dataclass(frozen=True, init=False)
@@ -51,31 +54,66 @@ class Alarm(NamedTuple):
         return f"accelerator {self.accelerator}: {self.event}"
 
 
+class _Masters(Mapping[_Pair, list[Key]]):
+    """It has every pair. Asking for one that has had no traffic keys it."""
+
+    def __init__(self, blocks: Mapping[int, SecurityBlock]) -> None:
+        self._blocks = blocks
+        self.loaded: dict[_Pair, list[Key]] = {}
+
+    def __getitem__(self, pair: _Pair) -> list[Key]:
+        if not {*pair} <= self._blocks.keys():
+            raise KeyError(pair)
+        self._blocks[pair[0]].keys("tx", pair[1])
+        return self.loaded[pair]
+
+    def __iter__(self) -> Iterator[_Pair]:
+        return product(self._blocks, self._blocks)
+
+    def __len__(self) -> int:
+        return len(self._blocks) ** 2
+
+
 class Tenant:
-    """Of ports that reach each other. Its keys come from a seed, so they protect nothing."""
+    """Of ports that reach each other. Its keys come from a seed, so they protect nothing.
+
+    A full pod has a million pairs, so it keys each when that is first needed.
+    """
 
     def __init__(self, blocks: Iterable[SecurityBlock], security: Security, seed: int = 0) -> None:
         self.blocks = {block.id: block for block in blocks}
         self.security = security
-        self.masters: dict[tuple[int, int], list[Key]] = {}
-        """By source and destination, every master key that it has loaded, in order of use."""
         self.alarms: list[Alarm] = []
         self.swaps = 0
-        self._random = Random(seed)
-        self._expired: list[tuple[int, int]] = []
+        self._seed, self._masters = seed, _Masters(self.blocks)
+        self._keyed: set[_Pair] = set()
+        self._expired: list[_Pair] = []
+        for number, block in self.blocks.items():
+            block.on_new_peer = partial(self._introduce, number)
         self.rekey()
+
+    @property
+    def masters(self) -> Mapping[_Pair, list[Key]]:
+        """By source and destination, every master key that it has loaded, in order of use."""
+        return self._masters
 
     def rekey(self) -> None:
         """Start every stream with new keys. Nothing may be under way."""
-        security, pairs = self.security, [*product(self.blocks, self.blocks)]
+        self._keyed.clear()
         self._expired.clear()
-        for src, dst in pairs:
-            self.blocks[src].forget(dst)
+        for block in self.blocks.values():
+            for peer in block.peers:
+                block.forget(peer)
+
+    def _introduce(self, one: int, other: int) -> None:
+        if other not in self.blocks or (one, other) in self._keyed:
+            return
+        self._keyed |= (pairs := {(one, other), (other, one)})
         for pair in pairs:
             self._load(pair, 0)
             self._load(pair, 1)
             for keys in self._ends(pair):
-                keys.set_thresholds(security.derived_threshold, security.master_threshold)
+                keys.set_thresholds(self.security.derived_threshold, self.security.master_threshold)
                 keys.derive()
 
     def step(self) -> None:
@@ -93,12 +131,13 @@ class Tenant:
                 self._expired.remove(pair)
                 self._load(pair, 1 - sender.active)
 
-    def _ends(self, pair: tuple[int, int]) -> tuple[KeyChain, KeyChain]:
+    def _ends(self, pair: _Pair) -> tuple[KeyChain, KeyChain]:
         src, dst = pair
         return self.blocks[dst].keys("rx", src), self.blocks[src].keys("tx", dst)
 
-    def _load(self, pair: tuple[int, int], slot: int) -> None:
-        key = Key(self._random.randbytes(KEY_BYTES))
-        self.masters.setdefault(pair, []).append(key)
+    def _load(self, pair: _Pair, slot: int) -> None:
+        loaded = self._masters.loaded.setdefault(pair, [])
+        key = Key(Random(f"{self._seed} {pair} {len(loaded)}").randbytes(KEY_BYTES))
+        loaded.append(key)
         for keys in self._ends(pair):
             keys.load(slot, key)
