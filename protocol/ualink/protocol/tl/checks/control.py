@@ -43,7 +43,7 @@ def split(half: int) -> Split:
     return Split(fields[::-1])
 
 
-def check_field(carrier: Carrier, judge: Judge) -> bool:
+def check_field(carrier: Carrier, judge: Judge, *, encrypted: bool = False) -> bool:
     """Returns whether the size of its payload can be known."""
     transfer = carrier.transfer
     if isinstance(transfer, ResponsePart):
@@ -54,7 +54,8 @@ def check_field(carrier: Carrier, judge: Judge) -> bool:
     if fail := judge.check("TL.ureq-cmd-legal", transfer.cmd in LEGAL_COMMANDS):
         fail("a command of Table 2-6", f"CMD {transfer.cmd:#04x} in sector {carrier.sector}")
         return False
-    if transfer.cmd in MEMORY_COMMANDS:
+    # An encrypted address does not say how many blocks a write touches.
+    if transfer.cmd in MEMORY_COMMANDS and not (encrypted and transfer.cmd in WRITES):
         num_beats = transfer.blocks - 1 if transfer.cmd in WRITES else 0
         if fail := judge.check("TL.ureq-numbeats", transfer.num_beats == num_beats):
             fail(f"NUMBEATS {num_beats} for {transfer}", f"NUMBEATS {transfer.num_beats}")

@@ -181,7 +181,7 @@ class Unpacker:
     def _announce(self, found: Unpacked, carrier: Carrier) -> None:
         transfer = carrier.transfer
         transfer.port = self.port
-        if not check_field(carrier, self.judge):
+        if not check_field(carrier, self.judge, encrypted=self.config.encrypted):
             self.lost = True
             return
         if isinstance(transfer, Request):
