@@ -31,6 +31,7 @@ class UpliCapturer:
                 atomic_operands=dict(facts.atomic_operands),
                 four_state=facts.four_state,
                 engine_id=facts.engine_id,
+                encrypted=facts.encrypted,
             )
             self._cycles, self._facts = UpliCycles(tap), facts
         flags = Flag.IN_RESET if in_reset else Flag.LAPSED * checker.lapsed
