@@ -17,7 +17,7 @@ from ualink.protocol.tl import Device
 
 _SETTINGS = (
     *("auth", "caches", "sender", "start", "ports", "gbps", "crc_order", "header_order"),
-    *("idles_omitted", "stall_cycles", "up_to", "judged", "engine_id"),
+    *("idles_omitted", "stall_cycles", "up_to", "judged", "engine_id", "encrypted"),
 )
 _KINDS: dict[str, type] = {"sender": Device, "up_to": Layer}
 _OPTIONS = (
@@ -47,6 +47,7 @@ def add_input_arguments(parser: argparse.ArgumentParser) -> None:
     choice, layers = partial(add, type=str.lower), [layer.value for layer in Layer]
     choice("--layer", choices=layers, help="what the file holds")
     add("--auth", action="store_true", default=None, help="AuthTags are on")
+    add("--encrypted", action="store_true", default=None, help="UALinkSec protects its traffic")
     senders = [device.value for device in Device]
     choice("--sender", choices=senders, help="who transmits direction a (accelerator)")
     choice(

@@ -79,6 +79,8 @@ class Tap:
     four_state: bool = False
     engine_id: int | None = None
     """Of our reduction engine. Requests to it are then read as its commands."""
+    encrypted: bool = False
+    """Whether UALinkSec protects what it carries."""
 
     def device(self, way: int) -> Device:
         return Device(self.sender).peer if way else Device(self.sender)
@@ -96,9 +98,8 @@ class Tap:
 
     def stream(self, way: int) -> StreamConfig:
         readings = self.message_enables, self.enables_by_address
-        return StreamConfig(
-            self.device(way), self.auth, MAX_ROWS, MAX_WAYS * self.caches, *readings
-        )
+        caches = MAX_ROWS, MAX_WAYS * self.caches
+        return StreamConfig(self.device(way), self.auth, *caches, *readings, self.encrypted)
 
     def port_config(self, way: int) -> PortConfig:
         replay = self.replay_flits, self.replay_limit

@@ -35,7 +35,8 @@ HEADER = Layout(
     ("ports", "Bifurcation", 2),
     ("crc_order", "CRC order", 2),
     ("header_order", "Header order", 1),
-    ("reserved", "Reserved", 7),
+    ("encrypted", "Encrypted", 1),
+    ("reserved", "Reserved", 6),
     ("tap", "Tap", 16),
     ("time_ps", "Time in ps", 64),
     ("cycle", "Cycle", 64),
@@ -56,6 +57,7 @@ CHOICES: dict[str, tuple[Any, ...]] = {
     "ports": (1, 2, 4),
     "crc_order": get_args(CrcOrder),
     "header_order": get_args(ByteOrder),
+    "encrypted": (False, True),
 }
 """The settings of a `Tap` that the header has. Each field holds a place in one of these."""
 TAP_BITS = HEADER.mask("magic", "version", "tap", *CHOICES)

@@ -22,6 +22,8 @@ class Pairs:
         """By the Request's direction, port, source and tag."""
 
     def request(self, seen: TransferSeen) -> None:
+        if seen.record.tap.encrypted:
+            return
         request = seen.transfer
         key = seen.way, request.port, request.src, request.tag
         if key in self.open or len(self.open) == MAX_OPEN:
@@ -36,7 +38,7 @@ class Pairs:
     def response(self, seen: TransferSeen, ended: Record) -> None:
         part = seen.transfer
         assert isinstance(part, ResponsePart)
-        if part.status == ISOLATE and not part.data:
+        if (part.status == ISOLATE and not part.data) or seen.record.tap.encrypted:
             return
         key = _key_of_request_for(seen)
         pair = self.open.get(key) or Pair(seen.record, 1 - seen.way, None, [])

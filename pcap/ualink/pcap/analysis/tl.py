@@ -56,6 +56,7 @@ class TlLink:
             authenticating=tap.auth,
             atomic_operands=tap.atomic_operands,
             engine_id=tap.engine_id,
+            encrypted=tap.encrypted,
         )
         has_upli = tap.up_to == Layer.UPLI
         self._upli = (

@@ -44,6 +44,7 @@ class UpliInterface:
             atomic_operands=tap.atomic_operands,
             four_state=tap.four_state,
             engine_id=tap.engine_id,
+            encrypted=tap.encrypted,
         )
         findings.limit(NO_ENGINE, tap.engine_id is None)
         self._checker = InterfaceChecker(facts, dict(zip(Side, findings.ledgers, strict=True)))
@@ -85,7 +86,7 @@ class UpliInterface:
         self._previous = in_reset, pins, upli_pins(data[UPLI_BYTES:])
         if not in_reset:
             self._count(record, pins)
-        if not self._is_from_reset:
+        if not (self._is_from_reset or self._tap.encrypted):
             self._previous = in_reset, self._without_strays(record, pins), self._previous[2]
         self._step(record)
 
