@@ -13,7 +13,7 @@ from statistics import median
 import numpy as np
 
 from ualink.emulation import Accelerator, Emulation
-from ualink.emulation.podfile.tables import LinkTable, PodFile, SwitchTable
+from ualink.emulation.podfile.tables import LinkTable, PodFile, SecurityTable, SwitchTable
 
 LIMIT = 0.05
 SIZES = 64, 256, 1024, 4096, 16384, 65536, 262144, 1 << 20
@@ -145,15 +145,20 @@ def main() -> int:
     parser.add_argument(
         "--random", type=int, nargs=2, metavar="SEED", help="from and up to, instead"
     )
+    parser.add_argument("--security", choices=("encryption", "integrity"), help="secure the pods")
     given = parser.parse_args()
+    security = (SecurityTable(given.security),) if given.security else ()
+    patterns = {n: each for n, each in PATTERNS.items() if not (security and "in-switch" in n)}
     sizes, errors = [size for size in SIZES if size <= given.largest], []
     for seed in range(*given.random) if given.random else ():
-        errors.append(error_of(*drawn(seed), 0))
+        pod, pattern = drawn(seed)
+        errors.append(error_of(replace(pod, security=security), pattern, 0))
         print(f"seed {seed}: {errors[-1]:+.1%}", flush=True)
     for name, pod in () if given.random else PODS.items():
         print(f"\n{name:<28}", *[f"{size:>8}" for size in sizes])
-        for title, pattern in PATTERNS.items():
-            errors += (row := [error_of(pod, pattern, size) for size in sizes])
+        for title, pattern in patterns.items():
+            row = [error_of(replace(pod, security=security), pattern, size) for size in sizes]
+            errors += row
             print(f"{title:<28}", *[f"{error:>+8.1%}" for error in row], flush=True)
     met, worst = sum(abs(error) <= LIMIT for error in errors), max(errors, key=abs)
     middle = median(map(abs, errors))

@@ -3,6 +3,7 @@
 from ualink.protocol.switch import Route, SwitchPort
 
 TWO_PLANES = "stations = 2\n"
+_HALF_SECURED = 'accelerators = 4\n[[security]]\nmode = "integrity"\naccelerators = [0, 1]\n'
 IN_FILES = {
     "UPLI.pod-max-1024": "ids = [0, 1, 2, 1024]",
     "UPLI.pod-acc-id-unique": "ids = [5, 6, 7, 5]",
@@ -23,6 +24,9 @@ IN_FILES = {
     'cables."switch 0 port 4" = "switch 0 port 5"',
     "SW.no-switch-to-switch-links": TWO_PLANES
     + 'switch.ports = 5\ncables."switch 0 port 4" = "switch 1 port 4"',
+    "SEC.cc-separate-pods": _HALF_SECURED,
+    "UPLI.vpod-same-security": _HALF_SECURED
+    + '[[security]]\nmode = "encryption"\naccelerators = [2, 3]',
 }
 # With the virtual pods [0, 1] and [2], station 0 gets this entry for this ID.
 IN_TABLES = {

@@ -6,12 +6,13 @@ The public names are those in `__all__`. The modules behind them are private.
 from ualink.emulation.accelerator import Accelerator
 from ualink.emulation.cache import Cache
 from ualink.emulation.emulation import Emulation
-from ualink.emulation.errors import AccessError, PodError, ProgramError, StallError
+from ualink.emulation.errors import AccessError, PodError, ProgramError, SecurityError, StallError
 from ualink.emulation.flits import Links
 from ualink.emulation.pod import Pod
 from ualink.emulation.podfile.reading import PRESETS, read_pod
 from ualink.emulation.reduction import Reduction
 from ualink.protocol.reduction import Group
+from ualink.protocol.security import Security
 
 __all__ = [
     "PRESETS",
@@ -25,6 +26,8 @@ __all__ = [
     "PodError",
     "ProgramError",
     "Reduction",
+    "Security",
+    "SecurityError",
     "StallError",
     "read_pod",
 ]

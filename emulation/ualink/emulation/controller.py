@@ -4,22 +4,22 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from ualink.emulation.arguments import IDS, integer
-from ualink.emulation.errors import PodError
+from ualink.emulation.errors import PodError, line_of, pod_error
 from ualink.emulation.pod import Pod, WidePod, virtual_pod_of
 from ualink.emulation.podfile.cabling import inventory_of
-from ualink.emulation.podfile.reading import listed, problems
+from ualink.emulation.podfile.reading import ids_of, listed, problems
 from ualink.emulation.podfile.tables import PodFile
 from ualink.emulation.reduction import GroupTable, Reduction
 from ualink.emulation.wiring import program_routes
 from ualink.protocol import UsageError
-from ualink.protocol.findings import Judge, Ledger, Violation
+from ualink.protocol.findings import Judge, Ledger
 from ualink.protocol.pod.inventory import Plane
 from ualink.protocol.pod.partitions import check_ids, check_routes, check_virtual_pods
 from ualink.protocol.pod.wiring import check_cables, check_devices
+from ualink.protocol.security import Security
 from ualink.protocol.switch import RouteTable, SwitchPort
 from ualink.protocol.upli.encodings import PORTS_BY_BIFURCATION, REGION_BYTES
 
-_MOST_SHOWN = 8
 _MOST_COMMANDS = 2048
 _AS_A_WHAT_IF = "With what_if = true, up to 4,096 can be timed, though they have no wire format."
 
@@ -51,7 +51,7 @@ class PodController:
         self._planes: list[Plane] = []
         self._switches: list[_Switch] = []
         count, is_ualink = pod_file.accelerators, pod_file.kind == "ualink"
-        self.ids = tuple(listed(pod_file.ids) or range(count * pod_file.pods))
+        self.ids = ids_of(pod_file)
         """In the order of the accelerators' places. Further pods are numbered on."""
         own = self.ids[:count] if pod_file.pods > 1 else self.ids
         self._has_tables = is_ualink and max(own) < IDS
@@ -82,7 +82,7 @@ class PodController:
     def warnings(self) -> list[str]:
         """The `should` rules that the pod breaks, each once."""
         firsts = {each.rule: each for each in reversed(self._ledger.violations)}
-        return [*map(_line, reversed(firsts.values()))]
+        return [*map(line_of, reversed(firsts.values()))]
 
     def partition(self, virtual_pods: Iterable[Iterable[int]] | None) -> None:
         """Tear the virtual pods down and set these up. With None, the pod is undivided."""
@@ -104,6 +104,7 @@ class PodController:
             bifurcation=self.bifurcation,
             virtual_pods=None if whole else parts,
             memory_bytes=file.memory_bytes,
+            security=self._security(),
         )
         self._homes = virtual_pod_of(self.pod)
         size = file.accelerators
@@ -112,9 +113,20 @@ class PodController:
         self.groups = None
         if file.has_engine:
             reduction, atomics = Reduction(quota=quota), self.pod.atomics
-            self.groups = GroupTable(reduction, self.ids, reach, atomics, self.planes)
+            self.groups = GroupTable(
+                reduction, self.ids, reach, atomics, self.planes, self.pod.security
+            )
         if self._has_tables:
             self._program(reach[:1] if whole else reach)
+
+    def _security(self) -> dict[int, Security]:
+        """It stays with its accelerators, however they are divided."""
+        by_id: dict[int, Security] = {}
+        for table in self.file.security:
+            derived, master = table.derived_threshold, table.master_threshold
+            security = Security(table.mode, derived_threshold=derived, master_threshold=master)
+            by_id |= dict.fromkeys(listed(table.accelerators or self.ids), security)
+        return by_id
 
     def _program(self, virtual_pods: Sequence[Sequence[int]]) -> None:
         """Switches that are cabled alike share their tables. Further pods are like the first."""
@@ -147,11 +159,7 @@ class PodController:
         violations = self._ledger.violations
         if failures := [each for each in violations if each.fails]:
             violations[:] = [each for each in violations if not each.fails]
-            lines, more = [*map(_line, failures[:_MOST_SHOWN])], len(failures) - _MOST_SHOWN
-            lines += [f"and {more:,} more"] * (more > 0) + [advice] * bool(advice)
-            error = PodError("\n".join(lines))
-            error.rules = tuple(dict.fromkeys(each.rule for each in failures))
-            raise error
+            raise pod_error(failures, advice)
 
 
 def _ample_quota(file: PodFile) -> int:
@@ -159,7 +167,3 @@ def _ample_quota(file: PodFile) -> int:
     round_trip_ns = 8 * file.link.latency_ns + 4 * file.switch.latency_ns
     in_flight = (file.link.gbytes or 0) * round_trip_ns / file.accelerators
     return min(int(4 * in_flight / REGION_BYTES) + 1, _MOST_COMMANDS)
-
-
-def _line(violation: Violation) -> str:
-    return f"{violation.rule}: expected {violation.expected}; but {violation.actual}"

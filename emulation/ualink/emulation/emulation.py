@@ -26,6 +26,7 @@ from ualink.emulation.untimed import UntimedFabric
 from ualink.emulation.wiring import AcceleratorPort, Wiring
 from ualink.protocol import UsageError
 from ualink.protocol.reduction import Kind
+from ualink.protocol.security import Tenant
 from ualink.protocol.upli.encodings import PORTS_BY_BIFURCATION, command_name
 from ualink.protocol.upli.models import Memory
 from ualink.protocol.wording import check_type
@@ -182,11 +183,19 @@ class Emulation:
             return link
         raise UsageError(f"an accelerator has no port {port!r} on a station {station!r}")
 
+    def tenant(self, accelerator: int, station: int = 0, port: int = 0) -> Tenant:
+        """What keys that port of a bit-exact pod, and the same port of each of its peers."""
+        if not self._flits:
+            raise UsageError("only a bit-exact Emulation encrypts, and so has keys")
+        self.link(accelerator, station, port)  # It refuses a port that the pod lacks.
+        return self._flits.tenants.at(accelerator, station, port)
+
     def recover(self, without: Collection[int] = ()) -> None:
         """Restart the links that have failed, and end Isolation Mode everywhere. Time passes.
 
         On bit-exact links, traffic then keeps off the Switches in `without`; Switch n serves each
         accelerator's port n. A timed pod's controller finds for itself which links are cut.
+        A secured virtual pod that had an alarm or lost a link gets new keys.
         """
         if not self._timed:
             self._fabric_of_flits().recover(without)

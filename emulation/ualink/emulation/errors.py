@@ -1,7 +1,13 @@
 """How an operation, a program or a whole run fails."""
 
+from collections.abc import Sequence
+
 from ualink.protocol import UalinkError
+from ualink.protocol.findings import Violation
+from ualink.protocol.security.tenant import Alarm
 from ualink.protocol.upli import Status
+
+_MOST_SHOWN = 8
 
 
 class AccessError(UalinkError):
@@ -28,6 +34,12 @@ class PodError(UalinkError):
     """Those of the specification that it breaks."""
 
 
+class SecurityError(UalinkError):
+    """A port has stopped its traffic with a peer, and told its security processor."""
+
+    alarms: tuple[Alarm, ...]
+
+
 class StallError(UalinkError):
     """The programs are in a deadlock, or in a spin that shows no sign of ending."""
 
@@ -38,6 +50,18 @@ class StallError(UalinkError):
 def access_error(message: str, status: int, poisoned: bool, peer: int, addr: int) -> AccessError:
     error = AccessError(message)
     error.status, error.poisoned, error.peer, error.addr = Status(status), poisoned, peer, addr
+    return error
+
+
+def line_of(violation: Violation) -> str:
+    return f"{violation.rule}: expected {violation.expected}; but {violation.actual}"
+
+
+def pod_error(failures: Sequence[Violation], advice: str = "") -> PodError:
+    lines, more = [*map(line_of, failures[:_MOST_SHOWN])], len(failures) - _MOST_SHOWN
+    lines += [f"and {more:,} more"] * (more > 0) + [advice] * bool(advice)
+    error = PodError("\n".join(lines))
+    error.rules = tuple(dict.fromkeys(each.rule for each in failures))
     return error
 
 

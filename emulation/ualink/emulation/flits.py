@@ -6,7 +6,8 @@ from dataclasses import dataclass, field, replace
 
 from ualink.emulation.fabric import Node, Progress
 from ualink.emulation.pod import Pod
-from ualink.emulation.transfers import CommandTransfer, Part, Transfer
+from ualink.emulation.tenants import Tenants
+from ualink.emulation.transfers import CommandTransfer, Part, PartsLeft, Transfer
 from ualink.emulation.wiring import AcceleratorPort, Wiring
 from ualink.protocol import UsageError
 from ualink.protocol.phy import LaneMode
@@ -37,12 +38,15 @@ class Links:
     """For all but its `modes`."""
     watchdog_ps: int = DEFAULT_WATCHDOG_PS
     seed: int = 0
+    """Of the noise, and of a secured virtual pod's keys."""
 
     def __post_init__(self) -> None:
         wanted = 'mode, the first argument of Links, is a lane mode such as "800G-R4"'
         check_type(self.mode, LaneMode | str | None, wanted)
         check_impairments(self.impairments)
         check_type(self.station, StationConfig, "station is a StationConfig")
+        if self.station.security:
+            raise UsageError("security is of virtual pods, as in Pod(4, security=Security())")
         check_type(self.watchdog_ps, int | float, "watchdog_ps is a number of picoseconds")
         check_type(self.seed, int, "seed is an integer")
 
@@ -59,11 +63,21 @@ class FlitFabric:
             raise UsageError(f"a bit-exact pod has at most {MAX_LINKS} links, not {count}")
         self._wiring, self._nodes = wiring, nodes
         self.stations = {
-            (number, station): AcceleratorStation(number, config, self._serve, links.watchdog_ps)
+            (number, station): AcceleratorStation(
+                number,
+                replace(config, security=pod.security.get(number)),
+                self._serve,
+                links.watchdog_ps,
+            )
             for number in nodes
             for station in range(pod.stations)
         }
-        self.switches = [Switch([config] * -(-len(nodes) // ports)) for _ in range(wiring.switches)]
+        self.tenants = Tenants(pod, self.stations, links.seed)
+        facing = [*map(pod.security.get, pod.accelerators)] + [None] * (-len(nodes) % ports)
+        configs = [
+            replace(config, security=facing[at : at + ports]) for at in range(0, len(facing), ports)
+        ]
+        self.switches = [Switch(configs) for _ in range(wiring.switches)]
         for switch in self.switches:
             # An engine must give up on a member before the requester gives up on the engine.
             timeout = max(int(links.watchdog_ps) // 2, 1)
@@ -82,14 +96,14 @@ class FlitFabric:
         devices: list[Callable[[int], None]] = [each.step for each in self._reducing]
         devices += [switch.step for switch in self.switches]
         devices += [station.step for station in self.stations.values()]
-        self.timeline = Timeline(self.links.values(), devices)
+        self.timeline = Timeline(self.links.values(), [*devices, self.tenants.step])
         self._written: set[int] = set()
         self.forget_transfers()
 
     def forget_transfers(self) -> None:
         """Of a run that has ended. Their Requests run their course."""
         self._parts: dict[Transaction, tuple[Transfer, Part]] = {}
-        self._parts_left: dict[Transfer, int] = {}
+        self._left = PartsLeft()
         self._pauses: dict[Transfer, int] = {}
         self._held: dict[AcceleratorPort, deque[tuple[Transfer, Part]]] = defaultdict(deque)
         """Commands beyond the quota, which would hold up the port's other traffic."""
@@ -100,9 +114,7 @@ class FlitFabric:
         return self._nodes[request.dst].serve(request)
 
     def submit(self, transfer: Transfer) -> None:
-        parts = list(transfer.parts())
-        self._parts_left[transfer] = len(parts)
-        for part in parts:
+        for part in self._left.split(transfer):
             end = self._wiring.source_port(transfer.src, transfer.dst, part.addr)
             part.request.port = end.port
             if isinstance(transfer, CommandTransfer):
@@ -128,6 +140,7 @@ class FlitFabric:
 
     def step(self) -> Progress:
         self.timeline.step()
+        self.tenants.raise_alarms()
         finished = [nothing for nothing, end in self._pauses.items() if end <= self.now_ps]
         for nothing in finished:
             del self._pauses[nothing]
@@ -142,17 +155,12 @@ class FlitFabric:
                     self._open_commands[end := AcceleratorPort(*place, request.port)] -= 1
                     self._issue_commands(end)
                 if (entry := self._parts.pop(transaction, None)) and transaction.response:
-                    transfer, part = entry
-                    transfer.complete(part, transaction.response)
-                    self._parts_left[transfer] -= 1
-                    if not self._parts_left[transfer]:
-                        del self._parts_left[transfer]
-                        finished.append(transfer)
+                    self._left.complete(*entry, transaction.response)
         written, self._written = self._written, set()
-        return Progress(finished, written)
+        return Progress(finished + self._left.take_finished(), written)
 
     def recover(self, without: Collection[int]) -> None:
-        """What the Pod Controller does after links have failed (3.1.4.3)."""
+        """What the Pod Controller does after links have failed (3.1.4.3), and the tenants too."""
         wiring = self._wiring
         if not set(without) < set(switches := range(wiring.switches)):
             raise UsageError(f"without names some of the Switches 0 to {switches[-1]}, and not all")
@@ -161,11 +169,13 @@ class FlitFabric:
             raise UsageError(f"mend the link of accelerator {cut[0].accelerator} first")
         # An Accelerator's whole station drops, so all of its links start afresh.
         failed = {end[:2] for end, link in kept.items() if any(p.is_dropping for p in link.ports)}
+        failed |= self.tenants.out_of_step(failed)
         links = [link for end, link in kept.items() if end[:2] in failed]
         for port in (port for link in links for port in link.ports):
             port.take_down()
         self._let_traffic_end()
         self._mend_groups([end for end in kept if end[:2] in failed])
+        self.tenants.rekey(failed)
         for port in (port for link in links for port in link.ports):
             port.recover()
         self.timeline.restart(links)

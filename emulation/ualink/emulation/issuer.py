@@ -10,6 +10,7 @@ from ualink.emulation.meetings import Team
 from ualink.emulation.pod import Pod
 from ualink.emulation.reduction import GroupTable
 from ualink.emulation.scheduler import Scheduler, Wait
+from ualink.emulation.security import why_no_groups
 from ualink.emulation.transfers import CommandTransfer, Transfer
 from ualink.protocol import UsageError
 from ualink.protocol.upli import Status
@@ -70,6 +71,8 @@ class Issuer:
         return team
 
     def require_groups(self) -> GroupTable:
+        if self.id in self.pod.security:
+            raise UsageError(f'{why_no_groups(self.id)}. Use the algorithm "ring" or "direct"')
         if self.setting.groups is None:
             raise UsageError(
                 "the pod has no in-switch reduction, which is our extension. A Pod gets it with "

@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 
 from ualink.emulation.fabric import Node, Progress
 from ualink.emulation.pod import Pod, virtual_pod_of
-from ualink.emulation.transfers import Part, Transfer
+from ualink.emulation.transfers import Part, PartsLeft, Transfer
 from ualink.protocol.upli import Request, Response, Status
 from ualink.protocol.upli.encodings import REGION_BYTES, TAG_BITS
 from ualink.protocol.upli.failures import error_response
@@ -47,15 +47,12 @@ class LooseFabric:
         self._random = None if seed is None else Random(seed)
         self._lines: dict[Hashable, deque[_Flight]] = {}
         """Each holds what must stay in order."""
-        self._parts_left: dict[Transfer, int] = {}
-        self._finished: list[Transfer] = []
+        self._left = PartsLeft()
         self._numbers = count()
         self._tags = {number: count() for number in nodes}
 
     def submit(self, transfer: Transfer) -> None:
-        parts = list(transfer.parts())
-        self._parts_left[transfer] = len(parts)
-        for part in parts:
+        for part in self._left.split(transfer):
             request = part.request
             request.tag = next(self._tags[request.src]) % (1 << TAG_BITS)
             self._nodes[request.src].note_sent(request)
@@ -65,12 +62,11 @@ class LooseFabric:
             self.happenings.append(flight.happening("sent"))
 
     def pause(self, nothing: Transfer, ps: int) -> None:
-        self._finished.append(nothing)
+        self._left.finished.append(nothing)
 
     def step(self) -> Progress:
         written = [self._deliver(self._next())] if self._lines and not self.happenings else []
-        finished, self._finished = self._finished, []
-        return Progress(finished, written)
+        return Progress(self._left.take_finished(), written)
 
     def _next(self) -> _Flight:
         lines = self._lines
@@ -97,9 +93,5 @@ class LooseFabric:
         else:
             flight.response = error_response(request, Status.CMPTO)
             self.happenings.append(flight.happening("timed out"))
-        transfer.complete(flight.part, flight.response)
-        self._parts_left[transfer] -= 1
-        if not self._parts_left[transfer]:
-            del self._parts_left[transfer]
-            self._finished.append(transfer)
+        self._left.complete(transfer, flight.part, flight.response)
         return request.src

@@ -6,8 +6,12 @@ from dataclasses import dataclass, field
 from types import MappingProxyType
 
 from ualink.emulation.arguments import ADDRESSES, IDS, WHY_IDS_END, accelerator_id, integer
+from ualink.emulation.errors import pod_error
 from ualink.emulation.reduction import NO_ID_LEFT, GroupTable, Reduction
+from ualink.emulation.security import check_security
 from ualink.protocol import UsageError
+from ualink.protocol.findings import Judge, Ledger
+from ualink.protocol.security import Security
 from ualink.protocol.upli import DEFAULT_ATOMICS, AtomicOperation
 from ualink.protocol.upli.encodings import ADDRESS_BITS, PORTS_BY_BIFURCATION, REGION_BYTES
 from ualink.protocol.wording import check_type
@@ -31,6 +35,8 @@ class Pod:
     """What each OpType does. UALink 1.0 leaves that open, so the default is our own table."""
     reduction: Reduction | None
     """An engine in each Switch. That is our extension, and no part of UALink 1.0."""
+    security: Mapping[int, Security] = field(hash=False, repr=False)
+    """UALinkSec, by ID. Given one, all have it. The members of a virtual pod have the same."""
 
     def __init__(
         self,
@@ -42,6 +48,7 @@ class Pod:
         memory_bytes: int = ADDRESSES,
         atomics: Mapping[int, AtomicOperation] = DEFAULT_ATOMICS,
         reduction: Reduction | None = None,
+        security: Security | Mapping[int, Security] | None = None,
     ) -> None:
         ids = self._ids(accelerators)
         if (stations := integer(stations, "the number of stations")) < 1:
@@ -62,7 +69,11 @@ class Pod:
             memory_bytes=memory_bytes,
             atomics=_atomics(atomics),
             reduction=reduction,
+            security=_security(security, ids),
         )
+        check_security(self.virtual_pods or [ids], self.security, Judge(ledger := Ledger(), str))
+        if ledger.violations:
+            raise pod_error(ledger.violations)
         check_type(reduction, Reduction | None, "reduction is a Reduction, such as Reduction()")
         group_table_of(self)
 
@@ -96,7 +107,7 @@ def group_table_of(pod: Pod) -> GroupTable | None:
         raise UsageError(NO_ID_LEFT)
     reach = pod.virtual_pods or (pod.accelerators,)
     switches = pod.stations * PORTS_BY_BIFURCATION[pod.bifurcation]
-    return GroupTable(pod.reduction, pod.accelerators, reach, pod.atomics, switches)
+    return GroupTable(pod.reduction, pod.accelerators, reach, pod.atomics, switches, pod.security)
 
 
 def virtual_pod_of(pod: Pod) -> dict[int, tuple[int, ...]]:
@@ -122,6 +133,20 @@ def _virtual_pods(
     if repeated := _repeated(members):
         raise UsageError(f"virtual pods do not overlap, but name accelerator {repeated[0]} twice")
     return checked
+
+
+def _security(
+    given: Security | Mapping[int, Security] | None, ids: tuple[int, ...]
+) -> Mapping[int, Security]:
+    wanted = "security is a Security, such as Security(), or a dictionary of them by ID"
+    check_type(given, Security | Mapping | None, wanted)
+    by_id = dict.fromkeys(ids, given) if isinstance(given, Security) else dict(given or {})
+    known = set(ids)
+    for number, own in by_id.items():
+        check_type(own, Security, wanted)
+        if number not in known:
+            raise UsageError(f"security names accelerator {number!r}, which the pod lacks")
+    return MappingProxyType(by_id)
 
 
 def _atomics(table: Mapping[int, AtomicOperation]) -> Mapping[int, AtomicOperation]:

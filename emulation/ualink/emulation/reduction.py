@@ -1,11 +1,12 @@
 """The reduction engines of a pod, as management sets them up. They are our extension."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from weakref import WeakSet
 
 from ualink.emulation.arguments import IDS, MOST_TIMED, WHY_IDS_END, integer
 from ualink.emulation.meetings import Team
+from ualink.emulation.security import why_no_groups
 from ualink.protocol import UsageError
 from ualink.protocol.reduction import Engine, Group
 from ualink.protocol.reduction.commands import MAX_GROUPS, OFFSET_BITS
@@ -61,10 +62,11 @@ class GroupTable:
         reach: Sequence[Sequence[int]],
         atomics: Mapping[int, AtomicOperation],
         switches: int,
+        secured: Container[int],
     ) -> None:
         """`reach` has the sets of accelerators that a group may not leave."""
         self.settings, self.quota_bytes = reduction, reduction.quota * REGION_BYTES * switches
-        self.has_wire_ids = len(ids) < IDS
+        self.has_wire_ids, self._secured = len(ids) < IDS, secured
         self.engine_id = max(set(range(IDS)) - set(ids), default=MOST_TIMED)
         self._reach = {member: place for place, members in enumerate(reach) for member in members}
         self._has_atomics = all(atomics.get(n) == each for n, each in DEFAULT_ATOMICS.items())
@@ -95,6 +97,8 @@ class GroupTable:
         if (number := len(self.teams)) == self._most:
             raise UsageError(f"an engine has only {MAX_GROUPS} groups")
         for member in team:
+            if member in self._secured:
+                raise UsageError(f"group {number}: {why_no_groups(member)}")
             if self._reach.get(member, -1) != self._reach.get(team[0]):
                 raise UsageError(
                     f"a group lies within one pod and one virtual pod, but accelerators {team[0]} "

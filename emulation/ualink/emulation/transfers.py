@@ -89,6 +89,30 @@ class Transfer:
         return f"{self.name} of {self.size} B at {self.addr:#x} on accelerator {self.dst}"
 
 
+class PartsLeft:
+    """For a fabric of Requests: tells when the last part of a transfer has been answered."""
+
+    def __init__(self) -> None:
+        self._counts: dict[Transfer, int] = {}
+        self.finished: list[Transfer] = []
+
+    def split(self, transfer: Transfer) -> list[Part]:
+        parts = list(transfer.parts())
+        self._counts[transfer] = len(parts)
+        return parts
+
+    def complete(self, transfer: Transfer, part: Part, response: Response) -> None:
+        transfer.complete(part, response)
+        self._counts[transfer] -= 1
+        if not self._counts[transfer]:
+            del self._counts[transfer]
+            self.finished.append(transfer)
+
+    def take_finished(self) -> list[Transfer]:
+        finished, self.finished = self.finished, []
+        return finished
+
+
 class WriteTransfer(Transfer):
     name, cmd = "write", WRITE
 

@@ -6,7 +6,7 @@ from random import Random
 from typing import cast
 
 from ualink.emulation.fabric import Node, Progress
-from ualink.emulation.transfers import Part, Transfer
+from ualink.emulation.transfers import Part, PartsLeft, Transfer
 from ualink.emulation.wiring import AcceleratorPort, Wiring
 from ualink.protocol.switch import Crossbar, Traffic
 from ualink.protocol.upli import Request, Response, Status
@@ -38,23 +38,20 @@ class UntimedFabric:
         self._nodes = nodes
         self._switches: dict[int, Crossbar] = defaultdict(wiring.new_switch)
         self._sources: dict[AcceleratorPort, _Source] = defaultdict(_Source)
-        self._parts_left: dict[Transfer, int] = {}
+        self._left = PartsLeft()
         self._isolated: set[tuple[int, int]] = set()
         """The accelerator and station of each Originator in Isolation Mode (3.1.3)."""
-        self._finished: list[Transfer] = []
         self._steps = 0
         seed = wiring.groups.settings.seed if wiring.groups else None
         self._shuffler = None if seed is None else Random(seed)
 
     def submit(self, transfer: Transfer) -> None:
-        parts = list(transfer.parts())
-        self._parts_left[transfer] = len(parts)
-        for part in parts:
+        for part in self._left.split(transfer):
             end = self._wiring.source_port(transfer.src, transfer.dst, part.addr)
             self._sources[end].queue.append((transfer, part))
 
     def pause(self, nothing: Transfer, ps: int) -> None:
-        self._finished.append(nothing)
+        self._left.finished.append(nothing)
 
     def step(self) -> Progress:
         self._steps += 1
@@ -75,10 +72,9 @@ class UntimedFabric:
             for kind in (Traffic.READ_RESPONSE, Traffic.WRITE_RESPONSE):
                 for end, item in self._from_switch(switch, kind):
                     transfer, part, _ = self._sources[end].open.pop(item.tag)
-                    self._complete(transfer, part, cast("Response", item))
+                    self._left.complete(transfer, part, cast("Response", item))
         self._run_watchdogs()
-        finished, self._finished = self._finished, []
-        return Progress(finished, written)
+        return Progress(self._left.take_finished(), written)
 
     def _issue(self, end: AcceleratorPort, source: _Source) -> None:
         while source.queue and len(source.open) < _TAGS:
@@ -119,13 +115,6 @@ class UntimedFabric:
 
     def _time_out(self, source: _Source) -> None:
         for transfer, part in [*[entry[:2] for entry in source.open.values()], *source.queue]:
-            self._complete(transfer, part, error_response(part.request, Status.CMPTO))
+            self._left.complete(transfer, part, error_response(part.request, Status.CMPTO))
         source.open.clear()
         source.queue.clear()
-
-    def _complete(self, transfer: Transfer, part: Part, response: Response) -> None:
-        transfer.complete(part, response)
-        self._parts_left[transfer] -= 1
-        if not self._parts_left[transfer]:
-            del self._parts_left[transfer]
-            self._finished.append(transfer)

@@ -12,6 +12,7 @@ from ualink.binding.toml_files import read_toml, validated
 from ualink.emulation.arguments import ADDRESSES, IDS, MOST_TIMED
 from ualink.emulation.podfile.tables import FORMAT, Ids, PodFile
 from ualink.emulation.reduction import NO_ID_LEFT
+from ualink.protocol.security.terms import MAX_COUNT
 from ualink.protocol.upli.encodings import REGION_BYTES
 
 _FOLDER = Path(__file__).with_name("presets")
@@ -55,7 +56,7 @@ _KINDS_WITH = {
         (
             *("stations", "bifurcation", "devices", "cables", "what_if", "link.lane_gbps"),
             *("link.command_credits", "link.data_credits", "link.tags", "switch.planes"),
-            *("switch.ports", "switch.table_entries", "switch.quota"),
+            *("switch.ports", "switch.table_entries", "switch.quota", "security"),
         ),
         ("ualink",),
     ),
@@ -90,6 +91,8 @@ def read_pod(name: str | PathLike[str], changes: Mapping[str, object] | None = N
     lists = table.get("virtual_pods", [[]])
     if not (isinstance(lists, list) and lists and all(isinstance(e, list | str) for e in lists)):
         raise refusal(shown, ["virtual_pods: give one or more lists of IDs, as in [[0, 1], [2]]"])
+    if isinstance(table.get("security"), dict):  # For one, [security] does as well as [[security]].
+        table["security"] = [table["security"]]
     pod = validated(PodFile, table, shown)
     if found := list(problems(pod)):
         raise refusal(shown, found)
@@ -140,9 +143,37 @@ def _contradictions(pod: PodFile) -> Iterator[str]:
     if len({frozenset(pair) for pair in pod.mesh.pairs}) < len(pod.mesh.pairs):
         yield "mesh.pairs: a pair is there twice"
     for key, lists in ("ids", [pod.ids]), ("virtual_pods", pod.virtual_pods):
-        for entry in (each for listed in lists for each in listed if isinstance(each, str)):
-            if not _range_of(entry):
-                yield f'{key}: {entry!r} is neither an ID nor a range such as "8-15"'
+        yield from _unreadable(key, [entry for entries in lists for entry in entries])
+    yield from _security_problems(pod)
+
+
+def _unreadable(key: str, entries: Iterable[int | str]) -> Iterator[str]:
+    for entry in entries:
+        if not _range_of(entry):
+            yield f'{key}: {entry!r} is neither an ID nor a range such as "8-15"'
+
+
+def _security_problems(pod: PodFile) -> Iterator[str]:
+    ids, seen = ids_of(pod), set[int]()
+    for place, table in enumerate(pod.security, 1):
+        key = f"security (entry {place})"
+        for name in "derived_threshold", "master_threshold":
+            if (value := getattr(table, name)) is not None and not 1 <= value <= MAX_COUNT:
+                yield f"{key}.{name}: {value} is outside 1 to {MAX_COUNT:,}"
+        key += ".accelerators"
+        yield from _unreadable(key, table.accelerators or ())
+        own = set(listed(table.accelerators or ids))
+        if table.accelerators == ():
+            yield f"{key}: give some IDs, or for all, leave this key out"
+        elif strangers := own - set(ids):
+            yield f"{key}: the pod has no accelerator {min(strangers)}"
+        elif twice := own & seen:
+            yield f"{key}: accelerator {min(twice)} is in an earlier [[security]] too"
+        seen |= own
+
+
+def ids_of(pod: PodFile) -> tuple[int, ...]:
+    return tuple(listed(pod.ids) or range(pod.accelerators * pod.pods))
 
 
 def _range_of(entry: int | str) -> range:

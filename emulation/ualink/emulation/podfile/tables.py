@@ -88,6 +88,20 @@ class DeviceTable(Table):
 
 
 @dataclass(frozen=True)
+class SecurityTable(Table):
+    """UALinkSec for whole virtual pods. A pod file holds no keys."""
+
+    mode: Literal["encryption", "integrity"]
+    """The second is encryption with integrity."""
+    accelerators: Ids | None = None
+    """Their IDs. By default, all."""
+    derived_threshold: int | None = None
+    """The transactions that a stream key serves."""
+    master_threshold: int | None = None
+    """The sum of a sender's three epochs at which it swaps its master key."""
+
+
+@dataclass(frozen=True)
 class PodFile(Table):
     """A fabric for the timed emulator."""
 
@@ -107,6 +121,7 @@ class PodFile(Table):
     """Of each accelerator."""
     bifurcation: str = "x4"
     virtual_pods: tuple[Ids, ...] = ()
+    security: tuple[SecurityTable, ...] = ()
     memory_bytes: int = ADDRESSES
     what_if: bool = False
     """Allows up to 4,096 accelerators in a pod, which UALink 1.0 has no IDs for."""

@@ -39,7 +39,7 @@ def algorithms_for(collective: str, scene: Scene) -> list[str]:
         not spans_pods or (collective == "all-reduce" and is_tiered)
     )
     known = algorithms_of(collective.replace("-", "_"))
-    return [name for name in known if name != "in-switch" or has_engine]
+    return [name for name in known if name != "in-switch" or (has_engine and not scene.security)]
 
 
 def call(

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from itertools import product
 
 from ualink.emulation.collectives.running import algorithms_of
+from ualink.emulation.security import NO_KEYS
 from ualink.emulation.studies.collectives import CollectiveRun, algorithms_for
 from ualink.emulation.studies.runs import Scene
 from ualink.emulation.studies.workloads import WORKLOADS, Model, WorkloadRun
@@ -21,6 +22,8 @@ def _chosen(
     for algorithm in (each for each in dict.fromkeys(asked or ()) if each not in possible):
         if algorithm not in algorithms_of(collective.replace("-", "_")):
             gaps.append(f"{collective} has no algorithm {algorithm}")
+        elif scene.security:
+            gaps.append(f"{scene.name} is secured, so nothing is in-switch: {NO_KEYS}")
         elif not scene.file.has_engine:
             gaps.append(f"{scene.name} has no in-switch reduction")
         else:

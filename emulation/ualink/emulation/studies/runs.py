@@ -11,6 +11,7 @@ from ualink.emulation.emulation import Emulation
 from ualink.emulation.errors import AccessError, PodError, ProgramError
 from ualink.emulation.podfile.tables import PodFile
 from ualink.protocol import UsageError
+from ualink.protocol.security import Security
 from ualink.protocol.upli.encodings import PORTS_BY_BIFURCATION
 
 UALINK = "UALink 1.0"
@@ -35,6 +36,8 @@ class Scene:
     warnings: Sequence[str]
     is_hierarchical: bool = True
     mishaps: Sequence[Mishap] = ()
+    security: Security | None = None
+    """Of its ranks."""
 
     @classmethod
     def of(cls, name: str, file: PodFile, ranks: int | None = None, **options: Any) -> "Scene":
@@ -51,6 +54,7 @@ class Scene:
                 f"{where} has {len(peers):,} accelerators, too few for {ranks:,} ranks"
             )
         among = peers[:ranks] if ranks and ranks < len(peers) else None
+        options["security"] = controller.pod.security.get(peers[0])
         return cls(name, file, among or peers, among, controller.warnings, **options)
 
     def label(self, algorithm: str) -> str:
@@ -59,6 +63,10 @@ class Scene:
             return "a topology with rates, and not its vendor's protocol"
         if self.file.accelerators > IDS:
             return "a what-if, since UALink 1.0 has no IDs and so no wire format for so many"
+        if self.security:
+            return (
+                f"UALinkSec ({self.security.mode}) as a cost on the wire, with no time for ciphers"
+            )
         is_ours = algorithm == "in-switch"
         return (
             "in-switch reduction is our extension, and no part of UALink 1.0" if is_ours else UALINK

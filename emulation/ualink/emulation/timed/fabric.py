@@ -175,6 +175,8 @@ class TimedFabric:
             out, back, medium = topology.to_engine(src), topology.from_engine(src), topology.medium
         else:
             (out, medium), (back, _) = topology.way(src, dst), topology.way(dst, src)
+        if medium.has_flits and (security := self.controller.pod.security.get(src)):
+            medium = medium.under(security)
         width, grain, stream = len(out[0].planes), self._grain, transfer.stream
         grain = max(grain, self.faults.grain_for(topology.pipes if is_command else (*out, *back)))
         if stream:  # Loads and stores take turns, piece by piece, so each has half of the quota.

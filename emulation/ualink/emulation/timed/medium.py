@@ -1,7 +1,7 @@
 """What a kind of link charges for a transfer, worked out from its flits and its windows."""
 
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import inf
 from typing import NamedTuple
 
@@ -11,6 +11,8 @@ from ualink.protocol.dl.flits import FLIT_BYTES, PAYLOAD_BYTES
 from ualink.protocol.phy import LaneMode, lane_mode
 from ualink.protocol.phy.modes import RATE_MATCH_PERIOD
 from ualink.protocol.reduction import Kind
+from ualink.protocol.security import Security
+from ualink.protocol.security.block import FREE_TAGS
 from ualink.protocol.station.switch import QUEUE_DEPTH
 from ualink.protocol.tl.fields import COMPRESSED_COMMANDS
 from ualink.protocol.upli.encodings import (
@@ -26,7 +28,8 @@ from ualink.protocol.upli.encodings import (
 )
 from ualink.protocol.upli.lanes import beats_touched
 
-_REQUEST_BYTES, _COMPRESSED_REQUEST_BYTES, _RESPONSE_BYTES, _ENABLES_BYTES = 16, 8, 4, 32
+_REQUEST_BYTES, _COMPRESSED_REQUEST_BYTES, _ENABLES_BYTES = 16, 8, 32
+_RESPONSE_BYTES, _COMPRESSED_RESPONSE_BYTES = 8, 4
 _FLOW_CONTROL_BYTES = 0.4
 """For each field. It makes up the specification's 20 of 21 for WriteFulls that go both ways."""
 _RETURNS_DATA = READ, ATOMIC_R, Kind.LOAD_REDUCE
@@ -53,6 +56,13 @@ class Medium:
     data_credits: float = inf
     tags: float = inf
     quota: float = inf
+    is_secured: bool = False
+    """If so, nothing is compressed."""
+    has_auth_tags: bool = False
+
+    def under(self, security: Security) -> "Medium":
+        tags = min(self.tags, FREE_TAGS)
+        return replace(self, tags=tags, is_secured=True, has_auth_tags=security.has_auth_tags)
 
 
 class Load(NamedTuple):
@@ -102,6 +112,22 @@ def ps_per_byte(mode: LaneMode) -> float:
     return 8000 / mode.gbps * FLIT_BYTES / PAYLOAD_BYTES / slots
 
 
+def _overheads(medium: Medium, cmd: int, is_aligned: bool) -> tuple[float, float]:
+    """The bytes of a Request and of its Response, besides their data."""
+    enables = _ENABLES_BYTES * (bool(cmd & CARRIES_DATA) and cmd != WRITE_FULL)
+    request, response = _REQUEST_BYTES, _RESPONSE_BYTES
+    if not medium.is_secured:
+        response = _COMPRESSED_RESPONSE_BYTES
+        if is_aligned and cmd in COMPRESSED_COMMANDS:
+            request = _COMPRESSED_REQUEST_BYTES
+    # Each Control Half-Flit is followed by one of AuthTags, however few of them it fills.
+    halves = 1 + medium.has_auth_tags
+    return (
+        halves * (request + _FLOW_CONTROL_BYTES) + enables,
+        halves * (response + _FLOW_CONTROL_BYTES),
+    )
+
+
 class Planner:
     """For routes of one medium and so many ports. `grain` is the most chunks of a transfer."""
 
@@ -128,11 +154,8 @@ class Planner:
         for start, length, count in (each for each in pieces if each[2]):
             is_aligned = not (start | length) % BEAT_BYTES
             own = WRITE_FULL if cmd == WRITE and is_aligned else cmd
-            is_compressed = is_aligned and own in COMPRESSED_COMMANDS
-            field = _COMPRESSED_REQUEST_BYTES if is_compressed else _REQUEST_BYTES
-            enables = _ENABLES_BYTES * (bool(own & CARRIES_DATA) and own != WRITE_FULL)
-            out += count * (field + enables + _FLOW_CONTROL_BYTES)
-            back += count * (_RESPONSE_BYTES + _FLOW_CONTROL_BYTES)
+            of_request, of_response = _overheads(self.medium, own, is_aligned)
+            out, back = out + count * of_request, back + count * of_response
             beats += count * beats_touched(start, length)
             payload += count * (BEAT_BYTES if block < BEAT_BYTES else (start % 4 + length + 3) & ~3)
             requests[own] += count

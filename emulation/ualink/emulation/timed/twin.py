@@ -25,6 +25,7 @@ def bit_exact_twin(file: PodFile) -> tuple[Pod, Links]:
         virtual_pods=found.virtual_pods,
         memory_bytes=found.memory_bytes,
         reduction=Reduction(quota=file.switch.quota) if file.switch.reduction else None,
+        security=found.security,
     )
     delay = Impairments(delay_ps=round(1000 * link.latency_ns + 500 * file.switch.latency_ns))
     station = replace(StationConfig(), grant=Grant.alike(link.command_credits, link.data_credits))

@@ -43,6 +43,11 @@ class Security:
         thresholds = {"derived_threshold": derived_threshold, "master_threshold": master_threshold}
         vars(self).update(mode=Mode(mode), profile=profile, **thresholds)
 
+    @property
+    def has_auth_tags(self) -> bool:
+        """Whether its links carry AuthTags half-flits."""
+        return self.profile.has_auth_tags(self.mode)
+
 
 class Alarm(NamedTuple):
     """An event that stopped traffic, with the Accelerator that raised it."""

@@ -4,6 +4,9 @@ from collections import deque
 from dataclasses import replace
 
 from ualink.protocol.errors import UsageError
+from ualink.protocol.security import SecurityBlock
+from ualink.protocol.security.block import FREE_TAGS
+from ualink.protocol.security.cipher import Same
 from ualink.protocol.station.station import Station, StationConfig
 from ualink.protocol.tl import Device, ResponsePart
 from ualink.protocol.upli import Payload, Request, Response, Status, Transaction
@@ -47,6 +50,15 @@ class AcceleratorStation(Station):
         """For the caller to take."""
         self.strays = 0
         """Responses that found no open Request, as all do in Isolation Mode."""
+        self.security_blocks = {
+            port: SecurityBlock(
+                self.id, own.mode, own.profile, port=port, key_roll_timeout=watchdog_ps
+            )
+            for port, own in enumerate(self.config.port_security)
+            if own
+        }
+        """By port. They pass nothing until they have keys, as from a `Tenant`."""
+        self._tags = FREE_TAGS if self.security_blocks else _TAGS
         self._queues: list[deque[Transaction]] = [deque() for _ in self.ports]
         self._open: list[dict[int, Transaction]] = [{} for _ in self.ports]
         """By tag, oldest first."""
@@ -74,11 +86,16 @@ class AcceleratorStation(Station):
     def step(self, now_ps: int) -> None:
         tl = self.tl
         for port, open_now in enumerate(self._open):
+            if block := self.security_blocks.get(port):
+                block.step(now_ps)
             while request := tl.take_request(port):
-                if response := self.device(request):
-                    tl.submit(response)
+                if block:
+                    request = self._opened(block, request)
+                if request and (response := self.device(request)):
+                    self._submit(port, response)
             while part := tl.take_response(port):
-                self._accept(part, now_ps)
+                if part := self._opened(block, part) if block else part:
+                    self._accept(part, now_ps)
             if (
                 open_now
                 and now_ps - (next(iter(open_now.values())).sent_at or 0) > self.watchdog_ps
@@ -87,15 +104,31 @@ class AcceleratorStation(Station):
         for port in range(len(self.ports)):
             (self._time_out if self.isolated else self._send)(port, now_ps)
 
+    def _opened(self, block: SecurityBlock, sealed: Same) -> Same | None:
+        plain = block.receive(sealed)
+        self._pass_on(block)  # It may have its own part in a swap to send.
+        return plain
+
+    def _submit(self, port: int, plain: Request | Response) -> None:
+        if block := self.security_blocks.get(port):
+            block.send(plain)
+            self._pass_on(block)
+        else:
+            self.tl.submit(plain)
+
+    def _pass_on(self, block: SecurityBlock) -> None:
+        while block.outgoing:
+            self.tl.submit(block.outgoing.popleft())
+
     def _send(self, port: int, now_ps: int) -> None:
         queue, open_now, end = self._queues[port], self._open[port], self.tl.ends[port]
-        while queue and len(open_now) < _TAGS and end.is_up and end.queued[0] < _BACKLOG:
+        while queue and len(open_now) < self._tags and end.is_up and end.queued[0] < _BACKLOG:
             while self._next_tag in open_now:
-                self._next_tag = (self._next_tag + 1) % _TAGS
+                self._next_tag = (self._next_tag + 1) % self._tags
             transaction = open_now[self._next_tag] = queue.popleft()
             transaction.request.tag, transaction.sent_at = self._next_tag, now_ps
-            self._next_tag = (self._next_tag + 1) % _TAGS
-            self.tl.submit(transaction.request)
+            self._next_tag = (self._next_tag + 1) % self._tags
+            self._submit(port, transaction.request)
         if not queue or end.is_up:
             self._waiting_since[port] = now_ps
         elif now_ps - self._waiting_since[port] > self.watchdog_ps:

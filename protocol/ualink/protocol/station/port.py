@@ -113,7 +113,11 @@ class Port(BarePort):
 
     @property
     def has_auth(self) -> bool:
-        return self._tl.config.auth
+        return self._tl.ends[self.number].config.auth
+
+    @property
+    def is_encrypted(self) -> bool:
+        return self._tl.ends[self.number].config.encrypted
 
     @property
     def is_dropping(self) -> bool:

@@ -7,11 +7,13 @@ from ualink.protocol.dl import PortConfig
 from ualink.protocol.dl.models import DataLink
 from ualink.protocol.errors import UsageError
 from ualink.protocol.phy import LaneMode, lane_mode
+from ualink.protocol.security import Security
+from ualink.protocol.station.framing import FramingLayer
 from ualink.protocol.station.port import Port
 from ualink.protocol.tl import Device, ResponsePart, StreamConfig
-from ualink.protocol.tl.models import Grant, TransactionLayer
+from ualink.protocol.tl.models import Grant
 from ualink.protocol.upli import Request, Response
-from ualink.protocol.wording import check_type
+from ualink.protocol.wording import check_type, counted
 
 LANES = 4
 
@@ -29,11 +31,15 @@ class StationConfig:
     """Its `device` and `gbps` are filled in."""
     checked: bool = False
     """Whether a `PortChecker` watches each port."""
+    security: Sequence[Security | None] | Security | None = None
+    """For all the ports, or for each. At a Switch it changes only how flits are packed."""
 
     def __post_init__(self) -> None:
         check_type(self.modes, Sequence | LaneMode, 'modes names a lane mode, such as "800G-R4"')
         check_type(self.grant, Grant, "grant is a Grant, as in Grant.alike(128, 512)")
         check_type(self.data_link, PortConfig, "data_link is a PortConfig")
+        for each in self.security if isinstance(self.security, Sequence) else [self.security]:
+            check_type(each, Security | None, "security is a Security, or has one for each port")
 
     @property
     def port_modes(self) -> list[LaneMode]:
@@ -50,6 +56,17 @@ class StationConfig:
             )
         return modes
 
+    @property
+    def port_security(self) -> list[Security | None]:
+        ports = len(self.port_modes)
+        if not isinstance(self.security, Sequence):
+            return [self.security] * ports
+        if len(self.security) != ports:
+            raise UsageError(
+                f"security has {len(self.security)} entries, for {counted(ports, 'port')}"
+            )
+        return [*self.security]
+
 
 class Station:
     """Its UPLI side takes and gives whole Requests and Responses. Its links start by themselves."""
@@ -59,7 +76,7 @@ class Station:
         check_type(config, StationConfig | None, wanted)
         self.config = config = config or StationConfig()
         modes, stream = config.port_modes, StreamConfig(device, config.auth)
-        self.tl = TransactionLayer(stream, len(modes), config.grant)
+        self.tl = FramingLayer(stream, config.grant, config.port_security)
         self.ports: list[Port] = []
         for number, mode in enumerate(modes):
             dl = DataLink(replace(config.data_link, device=stream.sender, gbps=mode.gbps))
