@@ -33,6 +33,7 @@ from ualink.protocol.tl.layouts import UREQ, URSP
 from ualink.protocol.upli import Payload
 
 SECRET = b"attack at dawn. " * 16
+QUICK_TO_LOCK = replace(lane_mode("800G-R4"), marker_period=64)
 HALF_SECURED = {"virtual_pods": [[0, 2], [1, 3]], "security": dict.fromkeys([0, 2], Security())}
 
 
@@ -183,12 +184,22 @@ def test_a_cut_link_isolates_without_an_alarm_and_recovers_with_new_keys():
         with pytest.raises(AccessError, match="CMPTO"):
             await writing
 
-    quick_to_lock = replace(lane_mode("800G-R4"), marker_period=64)
-    emulation = Emulation(Pod(3, security=Security()), Links(quick_to_lock))
+    emulation = Emulation(Pod(3, security=Security()), Links(QUICK_TO_LOCK))
     emulation.run({0: interrupted})
     emulation.link(0).mend()
     emulation.recover()
     assert emulation.run(exchange) == {n: [0, 1, 2, 3] for n in range(3)}
+
+
+def test_what_waited_for_a_link_that_never_came_up_does_not_meet_the_new_keys():
+    emulation = Emulation(Pod(2, security=Security()), Links(QUICK_TO_LOCK, watchdog_ps=1_000_000))
+    emulation.link(1).cut()
+    with pytest.raises(ProgramError, match="CMPTO"):
+        emulation.run({0: lambda acc: acc.write(1, 0, SECRET)})
+    emulation.link(1).mend()
+    emulation.recover()
+    assert emulation.run({0: exchange}) == {0: [0, 1, 2, 3]}
+    assert emulation.memory(1).read(16, 16) == bytes(16)
 
 
 def test_poison_crosses_without_an_alarm():

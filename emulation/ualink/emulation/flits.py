@@ -169,10 +169,12 @@ class FlitFabric:
             raise UsageError(f"mend the link of accelerator {cut[0].accelerator} first")
         # An Accelerator's whole station drops, so all of its links start afresh.
         failed = {end[:2] for end, link in kept.items() if any(p.is_dropping for p in link.ports)}
-        failed |= self.tenants.out_of_step(failed)
+        silent = {end[:2] for end, link in self.links.items() if not link.is_up}
+        failed |= self.tenants.out_of_step(failed | silent)
         links = [link for end, link in kept.items() if end[:2] in failed]
         for port in (port for link in links for port in link.ports):
             port.take_down()
+            port.drop()  # If it never came up, it may hold what the old keys sealed.
         self._let_traffic_end()
         self._mend_groups([end for end in kept if end[:2] in failed])
         self.tenants.rekey(failed)

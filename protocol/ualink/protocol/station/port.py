@@ -128,6 +128,10 @@ class Port(BarePort):
     def why_dropping(self) -> str:
         return self._tl.dropping.get(self.number, "")
 
+    def drop(self) -> None:
+        """Enter Drop Mode, as if the link had gone down."""
+        self._tl.link_down(self.number)
+
     def recover(self) -> None:
         """Let the station's dropped ports start afresh when their links next come up."""
         self._tl.recover()
