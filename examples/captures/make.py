@@ -1,6 +1,7 @@
 """Makes the sample captures: `python make.py [FOLDER]`.
 
 Each is the link between accelerator 0 and a Switch, while 0 writes to accelerator 1 and reads back.
+The protected one has a key file beside it.
 """
 
 import sys
@@ -8,8 +9,9 @@ from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
-from ualink.pcap import CaptureWriter
+from ualink.pcap import CaptureWriter, write_keys
 from ualink.protocol.phy import Indication, lane_mode
+from ualink.protocol.security import Security, Tenant
 from ualink.protocol.station import AcceleratorStation, Link, StationConfig, Switch, Timeline
 from ualink.protocol.switch import Route, SwitchPort
 from ualink.protocol.tl.models import Grant
@@ -34,12 +36,18 @@ def damage_once(text: bytes) -> Callable[[bytes | Indication], bytes | Indicatio
 
 def record(story: str, path: Path) -> None:
     quick_to_lock = replace(lane_mode("800G-R4"), marker_period=64)
-    config = StationConfig(quick_to_lock, grant=Grant.alike(16, 32))
+    # The thresholds are tiny, so that a stream key expires and a master key is swapped.
+    security = Security(derived_threshold=8, master_threshold=2) if story == "protected" else None
+    config = StationConfig(quick_to_lock, grant=Grant.alike(16, 32), security=security)
     stations, switch = [AcceleratorStation(id_, config) for id_ in (0, 1)], Switch([config] * 2)
     links = [Link(stations[n].ports[0], switch.stations[n].ports[0], seed=n) for n in (0, 1)]
     for table in switch.crossbar.tables:
         table[0], table[1] = Route(SwitchPort(0)), Route(SwitchPort(1))
-    timeline = Timeline(links, [switch.step, *[station.step for station in stations]])
+    steps: list[Callable[[int], None]] = [switch.step, *[station.step for station in stations]]
+    if security:
+        tenant = Tenant([station.security_blocks[0] for station in stations], security)
+        steps.append(lambda now: tenant.step())
+    timeline = Timeline(links, steps)
 
     with CaptureWriter(path) as capture:
         capture.watch(links[0], "link0")
@@ -59,10 +67,13 @@ def record(story: str, path: Path) -> None:
         for block in range(12):
             stations[0].issue(Request.read(BASE + 256 * block, 256, dst=1))
         timeline.run_until(lambda: not stations[0].unfinished)
-        timeline.run_for(100_000)
+        timeline.run_for(500_000 if security else 100_000)
+    if security:
+        masters = {pair: tenant.masters[pair] for pair in ((0, 1), (1, 0))}
+        write_keys(path.with_name("protected.keys.toml"), masters, security)
 
 
 if __name__ == "__main__":
     folder = Path(sys.argv[1]) if sys.argv[1:] else Path(__file__).parent
-    for story in "healthy", "replay", "credit-stall", "poison":
+    for story in "healthy", "replay", "credit-stall", "poison", "protected":
         record(story, folder / f"{story}.pcapng.gz")

@@ -9,10 +9,13 @@ from typing import get_args
 
 from ualink import rtl_models
 from ualink.cli.arguments import whole_number
-from ualink.pcap.files.opening import read_capture
+from ualink.pcap.files.opening import marks_its_encrypted_taps, read_capture
 from ualink.pcap.files.options import PICOSECONDS, ReadOptions
 from ualink.pcap.records import Layer, Record, Start
+from ualink.protocol import UalinkError
 from ualink.protocol.dl.flits import FLIT_BYTES, ByteOrder, CrcOrder
+from ualink.protocol.security.following import KnownKeys
+from ualink.protocol.security.profile_files import load_profile
 from ualink.protocol.tl import Device
 
 _SETTINGS = (
@@ -39,7 +42,7 @@ def _description(name: str) -> Path:
     return rtl_models.DESCRIPTIONS.get(name, Path(name))
 
 
-def add_input_arguments(parser: argparse.ArgumentParser) -> None:
+def add_input_arguments(parser: argparse.ArgumentParser, *, takes_keys: bool = True) -> None:
     kinds = "pcapng, pcap, VCD, FST, a flit table, an ILA export, a hex dump or raw flits"
     parser.add_argument("file", type=Path, metavar="FILE", help=f"{kinds}; any may be gzipped")
 
@@ -47,7 +50,6 @@ def add_input_arguments(parser: argparse.ArgumentParser) -> None:
     choice, layers = partial(add, type=str.lower), [layer.value for layer in Layer]
     choice("--layer", choices=layers, help="what the file holds")
     add("--auth", action="store_true", default=None, help="AuthTags are on")
-    add("--encrypted", action="store_true", default=None, help="UALinkSec protects its traffic")
     senders = [device.value for device in Device]
     choice("--sender", choices=senders, help="who transmits direction a (accelerator)")
     choice(
@@ -83,6 +85,12 @@ def add_input_arguments(parser: argparse.ArgumentParser) -> None:
         help="read Requests to this ID as commands of our reduction extension",
     )
 
+    add = parser.add_argument_group("UALinkSec").add_argument
+    add("--encrypted", action="store_true", default=None, help="its traffic is protected")
+    if takes_keys:
+        add("--keys", type=Path, metavar="FILE", help="a key file, with which to show plaintext")
+        add("--profile", metavar="FILE.py", help='one that sets PROFILE, or "ours"; for --keys')
+
     add = parser.add_argument_group("words (for DL flits, found by their CRCs)").add_argument
     choice, widths = partial(add, type=str.lower), (32, 64, 128, 256, 512, 8 * FLIT_BYTES)
     add("--word-bits", type=int, choices=widths, metavar="N", help="the width of a word")
@@ -116,11 +124,24 @@ def _binding(text: str) -> tuple[str, str]:
     return key.strip(), name
 
 
-def records_of(arguments: argparse.Namespace) -> Iterator[Record]:
+def keys_of(arguments: argparse.Namespace) -> KnownKeys | None:
+    if not arguments.keys:
+        if arguments.profile:
+            raise UalinkError("--profile says how keys are used, so it needs --keys.")
+        return None
+    from ualink.pcap.files.key_file import read_keys
+
+    return read_keys(arguments.keys, load_profile(arguments.profile) if arguments.profile else None)
+
+
+def records_of(arguments: argparse.Namespace, keys: KnownKeys | None = None) -> Iterator[Record]:
     given = {name: value for name, value in vars(arguments).items() if value is not None}
     settings = {name: given[name] for name in _SETTINGS if name in given}
     settings |= {name: kind(given[name]) for name, kind in _KINDS.items() if name in given}
+    if keys and not marks_its_encrypted_taps(arguments.file):
+        settings["encrypted"] = True
     options = ReadOptions(
+        presumed={"auth": keys.profile.has_auth_tags(keys.mode)} if keys else {},
         layer=arguments.layer and Layer(arguments.layer),
         settings=settings,
         signals=dict(given.get("signal", ())),

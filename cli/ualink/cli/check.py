@@ -3,7 +3,7 @@
 import argparse
 import json
 
-from ualink.cli.capture_input import add_input_arguments, records_of
+from ualink.cli.capture_input import add_input_arguments, keys_of, records_of
 from ualink.cli.endings import EXIT_STATUS
 from ualink.pcap.reports.verdict import Verdict, error_row
 from ualink.protocol import UalinkError
@@ -17,7 +17,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     try:
-        found = Verdict(records_of(arguments))
+        keys = keys_of(arguments)
+        found = Verdict(records_of(arguments, keys), keys)
     except UalinkError as error:
         if arguments.json:
             print(json.dumps(error_row(str(error)), indent=1))

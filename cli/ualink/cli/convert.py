@@ -13,7 +13,7 @@ from ualink.protocol.wording import counted
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    add_input_arguments(parser)
+    add_input_arguments(parser, takes_keys=False)
     add = parser.add_argument
     add("-o", dest="out", required=True, type=Path, metavar="OUT", help="a .pcapng or .pcapng.gz")
     link_type = whole_number(0, 0xFFFF)

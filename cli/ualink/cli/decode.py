@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from typing import get_args
 
 from ualink.cli.capture_filter import add_filter_arguments, filter_of
-from ualink.cli.capture_input import add_input_arguments, records_of
+from ualink.cli.capture_input import add_input_arguments, keys_of, records_of
 from ualink.pcap.analysis.decoder import Decoder
 from ualink.pcap.analysis.items import Broken, Item
 from ualink.pcap.reports import listing
@@ -35,7 +35,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    wanted, decoder, is_broken = filter_of(arguments), Decoder(), False
+    wanted, keys = filter_of(arguments), keys_of(arguments)
+    decoder, is_broken = Decoder(keys), False
 
     def watched(items: Iterable[Item]) -> Iterator[Item]:
         nonlocal is_broken
@@ -50,7 +51,7 @@ def run(arguments: argparse.Namespace) -> int:
         raise UalinkError(
             f"--show {arguments.show} is filtered only by --from, --to, --dir and --tap."
         )
-    items = watched(decoder.decode(wanted.vouched(records_of(arguments))))
+    items = watched(decoder.decode(wanted.vouched(records_of(arguments, keys))))
     if arguments.summary:
         (health := Health()).add_all(filter(wanted.passes, items))
         print(json.dumps(health.row(), indent=1) if arguments.form else health.text())

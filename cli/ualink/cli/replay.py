@@ -8,7 +8,7 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from ualink.cli.capture_filter import add_filter_arguments, filter_of
-from ualink.cli.capture_input import add_input_arguments, records_of
+from ualink.cli.capture_input import add_input_arguments, keys_of, records_of
 from ualink.pcap.analysis.decoder import Decoder
 from ualink.pcap.analysis.pairs import describe
 from ualink.pcap.files.outputs import PCAPNG_ENDINGS, replacing
@@ -39,8 +39,8 @@ def run(arguments: argparse.Namespace) -> int:
         raise UalinkError(f"-o names a Python file, and {arguments.case} does not end in .py.")
     if arguments.target:
         _refuse_a_dl(arguments.target)
-    wanted = filter_of(arguments)
-    window = window_of(Decoder().decode(wanted.vouched(records_of(arguments))), wanted)
+    wanted, keys = filter_of(arguments), keys_of(arguments)
+    window = window_of(Decoder(keys).decode(wanted.vouched(records_of(arguments, keys))), wanted)
     for why, count in window.left_out.items():
         print(f"{counted(count, 'Request')} {why}.", file=sys.stderr)
     case = _write_case(window, arguments) if arguments.case or arguments.target else None

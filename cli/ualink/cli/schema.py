@@ -6,7 +6,7 @@ import json
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "kind", nargs="?", default="description", choices=["description", "waivers", "pod"]
+        "kind", nargs="?", default="description", choices=["description", "waivers", "pod", "keys"]
     )
 
 
@@ -15,7 +15,8 @@ def run(arguments: argparse.Namespace) -> int:
     from ualink.binding.toml_files import json_schema
     from ualink.conformance.waivers import WaiverFile
     from ualink.emulation.podfile.tables import PodFile
+    from ualink.pcap.files.key_file import KeyFile
 
-    kind = {"description": Description, "waivers": WaiverFile, "pod": PodFile}[arguments.kind]
-    print(json.dumps(json_schema(kind), indent=1))
+    kinds = {"description": Description, "waivers": WaiverFile, "pod": PodFile, "keys": KeyFile}
+    print(json.dumps(json_schema(kinds[arguments.kind]), indent=1))
     return 0

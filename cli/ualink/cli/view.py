@@ -7,7 +7,7 @@ from contextlib import redirect_stderr
 from pathlib import Path
 
 from ualink.cli.capture_filter import add_filter_arguments, filter_of
-from ualink.cli.capture_input import add_input_arguments, records_of
+from ualink.cli.capture_input import add_input_arguments, keys_of, records_of
 from ualink.pcap.files.outputs import replacing
 from ualink.pcap.reports.filters import Filter
 from ualink.pcap.viewer.collecting import Collection
@@ -28,13 +28,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    wanted = filter_of(arguments)
+    wanted, keys = filter_of(arguments), keys_of(arguments)
     window = Window(wanted.since, wanted.until, wanted.way, wanted.tap)
     with replacing(arguments.out, arguments.file, ".html", ".htm") as draft:
         if arguments.file.is_file():  # A pipe cannot be read twice.
             with redirect_stderr(io.StringIO()):  # The second reading gives the same remarks.
-                count_flits(records_of(arguments), window)
-        collection = Collection(wanted.vouched(records_of(arguments)), window)
+                count_flits(records_of(arguments, keys), window)
+        collection = Collection(wanted.vouched(records_of(arguments, keys)), window, keys)
         write_page(collection, arguments.file.name, draft, _terms_of(wanted))
     count = collection.tables.transactions.count
     print(f"Wrote {arguments.out}: {count:,} transaction{'s' * (count != 1)}.", file=sys.stderr)

@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from scapy.sendrecv import sniff
     from scapy.utils import rdpcap, wrpcap
 
+    from ualink.pcap.files.key_file import read_keys, write_keys
     from ualink.pcap.files.opening import read_capture
     from ualink.pcap.files.options import ReadOptions
     from ualink.pcap.layers import *  # noqa: F403
@@ -40,8 +41,10 @@ __all__ = [
     "UPLIWrRsp",
     "rdpcap",
     "read_capture",
+    "read_keys",
     "register_link_type",
     "sniff",
+    "write_keys",
     "wrpcap",
 ]
 
@@ -50,6 +53,8 @@ _WITHOUT_SCAPY = {
     "CaptureWriter": "ualink.pcap.recording",
     "ReadOptions": "ualink.pcap.files.options",
     "read_capture": "ualink.pcap.files.opening",
+    "read_keys": "ualink.pcap.files.key_file",
+    "write_keys": "ualink.pcap.files.key_file",
 }
 _OF_SCAPY = {"rdpcap": "scapy.utils", "wrpcap": "scapy.utils", "sniff": "scapy.sendrecv"}
 _LAYER_PREFIXES = "UPLI", "TL", "DL"

@@ -49,22 +49,14 @@ class CaptureWriter:
             count += 1
         return count
 
-    def watch(
-        self,
-        link: Link | Port,
-        name: str = "",
-        *,
-        engine_id: int | None = None,
-        encrypted: bool = False,
-    ) -> None:
+    def watch(self, link: Link | Port, name: str = "", *, engine_id: int | None = None) -> None:
         """Record a link of Python stations, at the pins of its first port, until `close`."""
         port = link.ports[0] if isinstance(link, Link) else link
         if engine_id is not None and engine_id not in range(1 << ID_BITS):
             raise UsageError(f"engine_id is from 0 to 1023, not {engine_id!r}")
         if port.observer:
             raise UsageError("that link is being watched already")
-        settings = _settings_of(port) | {"engine_id": engine_id, "encrypted": encrypted}
-        tap = Tap(Layer.DL, name, port.number, **settings)
+        tap = Tap(Layer.DL, name, port.number, engine_id=engine_id, **_settings_of(port))
         port.observer = lambda event: self.write(record_of_event(tap, event, port.time_ps, None))
         self._closing.callback(setattr, port, "observer", None)
 
@@ -85,6 +77,7 @@ def _settings_of(port: Port) -> dict[str, Any]:
         "start": "unknown" if port.time_ps else "reset",
         "sender": config.device,
         "auth": port.has_auth,
+        "encrypted": port.is_encrypted,
         "ports": 4 // port.mode.lanes,
         "crc_order": config.order.crc,
         "header_order": config.order.header,

@@ -10,6 +10,7 @@ from ualink.pcap.analysis.items import Item, Pair
 from ualink.pcap.cycles import UpliCycles
 from ualink.pcap.records import WAYS, CaptureError, Flag, Layer, Record, Tap, printable
 from ualink.pcap.reports.filters import Filter
+from ualink.protocol.security.terms import rolled_by
 from ualink.protocol.tl import ResponsePart
 from ualink.protocol.upli import Request, Response, Transaction
 from ualink.protocol.upli.encodings import (
@@ -74,6 +75,10 @@ def window_of(items: Iterable[Item], wanted: Filter) -> Window:
 
 def _why_not(pair: Pair) -> str:
     assert pair.request
+    if pair.request.is_ciphertext:
+        return "left out, whose address and data are ciphertext that no key of --keys opened"
+    if pair.request.protection and rolled_by(pair.request.transfer) is not None:
+        return "left out, which a security block sent to swap a key"
     if not pair.request.has_address:
         return "left out, whose address was cached before the capture"
     if pair.request.whole_beats is not None:

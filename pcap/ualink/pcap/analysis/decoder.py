@@ -6,9 +6,11 @@ from ualink.pcap.analysis.dl import DlLink
 from ualink.pcap.analysis.findings import Coverage
 from ualink.pcap.analysis.items import Event, Item
 from ualink.pcap.analysis.phy import PhyLink
+from ualink.pcap.analysis.sealed import Unsealing
 from ualink.pcap.analysis.tl import TlLink
 from ualink.pcap.analysis.upli import UpliInterface
 from ualink.pcap.records import CaptureError, Kind, Layer, Record, Tap
+from ualink.protocol.security.following import KnownKeys
 
 _Reader = UpliInterface | TlLink | DlLink | PhyLink
 _READERS: dict[Layer, type[_Reader]] = {
@@ -26,7 +28,8 @@ NOTHING_READ = (
 class Decoder:
     """Items come nearly in order of time. One waits until a replay or the framing settles it."""
 
-    def __init__(self) -> None:
+    def __init__(self, keys: KnownKeys | None = None) -> None:
+        self._unsealing = Unsealing(keys)
         self.coverage = Coverage()
         self.layers: set[Layer] = set()
         self._out: list[Item] = []
@@ -50,7 +53,7 @@ class Decoder:
         else:
             if tap not in self._readers:
                 self.layers.add(layer := Layer(tap.layer))
-                self._readers[tap] = _READERS[layer](tap, self._out, self.coverage)
+                self._readers[tap] = _READERS[layer](tap, self._out, self.coverage, self._unsealing)
             self._latest[tap] = record
             self._readers[tap].observe(record)
         return self._take()

@@ -17,6 +17,7 @@ from ualink.pcap.analysis.findings import (
 from ualink.pcap.analysis.following import Follower
 from ualink.pcap.analysis.items import DlFlitSeen, DlMessageSeen, Event, EventKind, Item
 from ualink.pcap.analysis.pace import Pace
+from ualink.pcap.analysis.sealed import Unsealing
 from ualink.pcap.analysis.tl import TlLink
 from ualink.pcap.analysis.unpacking import Unpacking
 from ualink.pcap.records import Flag, Kind, Layer, Record, Tap
@@ -37,7 +38,7 @@ _A_SET_OF_REQUESTS = 16
 
 
 class DlLink:
-    def __init__(self, tap: Tap, out: list[Item], coverage: Coverage) -> None:
+    def __init__(self, tap: Tap, out: list[Item], coverage: Coverage, unsealing: Unsealing) -> None:
         self.tap, self._out = tap, out
         self.findings = findings = Findings(tap, coverage)
         is_at_pins = tap.at_pins and tap.start == "reset" and not tap.idles_omitted
@@ -46,7 +47,8 @@ class DlLink:
         findings.limit(NO_GROUPS, not tap.marks_groups)
         findings.limit(NO_IDLES, tap.idles_omitted)
         findings.limit(NOT_AT_PINS, not is_at_pins)
-        self.tl = TlLink(tap, out, coverage) if tap.up_to in (Layer.TL, Layer.UPLI) else None
+        has_tl = tap.up_to in (Layer.TL, Layer.UPLI)
+        self.tl = TlLink(tap, out, coverage, unsealing) if has_tl else None
         self._waiting: list[tuple[int, int, Item | Callable[[], None]]] = []
         self._turns = count()
         self._ways = [_Direction(self, way, is_at_pins=is_at_pins) for way in (0, 1)]

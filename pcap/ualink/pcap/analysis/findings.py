@@ -7,6 +7,7 @@ from typing import NamedTuple
 from ualink.pcap.analysis.items import Broken
 from ualink.pcap.records import WAYS, Record, Tap
 from ualink.protocol.findings import Ledger
+from ualink.protocol.security.checks.plaintext import CIPHERTEXT_RULES
 
 
 class Limit(NamedTuple):
@@ -38,6 +39,22 @@ ONE_WAY = Limit(
         *("UPLI.rsp-", "UPLI.rdrsp-", "UPLI.wrrsp-", "UPLI.req-tag-unique"),
         *("RED.response-", "RED.malformed-", "RED.result-"),
     ),
+)
+_OF_KEYS = "SEC.stream-order", "SEC.swap-", "SEC.auth-tag-value", "SEC.rekey-tx"
+ENCRYPTED = Limit(
+    "They read a TL field that is ciphertext.",
+    (
+        *("TL.rsp-dst-is-requester", "TL.atomicr-response", "TL.atomicnr-response"),
+        *("TL.creq-no-256-crossing", "RED."),
+    ),
+)
+CIPHERTEXT = Limit(
+    "They read what is ciphertext here, and --keys gives no key for it.",
+    (*CIPHERTEXT_RULES, *_OF_KEYS),
+)
+UNAUTHENTICATED = Limit(
+    "They read what is encrypted, and no AuthTag proves that it was decrypted rightly.",
+    CIPHERTEXT.rules,
 )
 NO_ENGINE = Limit("They are of our reduction extension, and --engine names no ID.", ("RED.",))
 NOT_AT_PINS = Limit(

@@ -18,8 +18,10 @@ DlFate = Literal["new", "replayed", "nop", "damaged", "unnumbered"]
 EventKind = Literal[
     "reset", "link down", "link restart", "joined", "gap", "damaged flit", "replay request",
     "replay", "poison", "error status", "control error", "credit stall", "unanswered",
-    "unread",
+    "unread", "no key", "tag mismatch", "not decrypted", "out of step", "source ID",
 ]  # fmt: skip
+Protection = Literal["ciphertext", "authenticated", "decrypted", "bypassed"]
+PairState = Literal["answered", "open", "not followed", "request not seen", "not paired"]
 
 
 @dataclass(slots=True, eq=False)
@@ -69,11 +71,24 @@ class TransferSeen(Item):
     request: "TransferSeen | None" = None
     """Of a Response, if that is in the capture."""
 
+    protection: Protection | None = None
+    """On an encrypted tap, once it is whole. With encryption alone, it is merely `decrypted`."""
+    ciphertext: tuple[str, ...] = ()
+    """The fields of `transfer` that are."""
+    sealed: Request | ResponsePart | None = None
+    """As it was on the wire, if the tap is encrypted."""
+    position: tuple[int, int, int] | None = None
+    """Of plaintext: the master key's number from 1, the epoch and the count."""
+
+    @property
+    def is_ciphertext(self) -> bool:
+        return self.record.tap.encrypted and self.protection in (None, "ciphertext")
+
     @property
     def src(self) -> int | None:
-        """A compressed Response does not name its source."""
+        """A compressed Response does not name its source, though the key that fits it does."""
         is_compressed = self.carrier and self.carrier.ftype in (CRSP_SINGLE, CRSP_MULTI)
-        return None if is_compressed else self.transfer.src
+        return None if is_compressed and not self.position else self.transfer.src
 
     @property
     def has_address(self) -> bool:
@@ -86,7 +101,7 @@ class TransferSeen(Item):
         transfer = self.transfer
         if transfer.dst != self.record.tap.engine_id or not isinstance(transfer, Request):
             return None
-        return command_of(transfer)
+        return None if self.is_ciphertext else command_of(transfer)
 
 
 @dataclass(slots=True, eq=False)
@@ -100,8 +115,17 @@ class Pair(Item):
     meets_a_gap: bool = False
     """Then its tag may have been answered and used again unseen."""
 
+    @classmethod
+    def alone(cls, seen: TransferSeen, ended: Record) -> "Pair":
+        """Of a transfer whose tag is ciphertext."""
+        if isinstance(seen.transfer, Request):
+            return cls(seen.record, seen.way, seen, [])
+        return cls(seen.record, 1 - seen.way, None, [seen], ended)
+
     @property
-    def state(self) -> Literal["answered", "open", "not followed", "request not seen"]:
+    def state(self) -> PairState:
+        if (self.request or self.responses[0]).is_ciphertext:
+            return "not paired"
         if not self.request:
             return "request not seen"
         return "answered" if self.answered else "not followed" if self.meets_a_gap else "open"
@@ -158,7 +182,7 @@ class Event(Item):
 
     @property
     def is_anomaly(self) -> bool:
-        return self.kind not in ("reset", "joined", "unread", "link restart")
+        return self.kind not in ("reset", "joined", "unread", "link restart", "no key")
 
 
 @dataclass(slots=True, eq=False)

@@ -8,6 +8,7 @@ from ualink.protocol.upli.encodings import ISOLATE, command_name, status_name
 
 MAX_OPEN = 1 << 15
 """On one tap. Beyond it, the oldest Request is given up as unanswered."""
+_SPELT = {"addr[17:2]": "ReqAddr[17:2]", "asi": "ReqASI", "byte_enables": "byte enables"}
 
 
 def _key_of_request_for(response: TransferSeen) -> tuple[int, int, int, int]:
@@ -20,10 +21,9 @@ class Pairs:
         self._out = out
         self.open: dict[tuple[int, int, int, int], Pair] = {}
         """By the Request's direction, port, source and tag."""
+        self.is_two_way = True
 
     def request(self, seen: TransferSeen) -> None:
-        if seen.record.tap.encrypted:
-            return
         request = seen.transfer
         key = seen.way, request.port, request.src, request.tag
         if key in self.open or len(self.open) == MAX_OPEN:
@@ -38,7 +38,7 @@ class Pairs:
     def response(self, seen: TransferSeen, ended: Record) -> None:
         part = seen.transfer
         assert isinstance(part, ResponsePart)
-        if (part.status == ISOLATE and not part.data) or seen.record.tap.encrypted:
+        if part.status == ISOLATE and not part.data:
             return
         key = _key_of_request_for(seen)
         pair = self.open.get(key) or Pair(seen.record, 1 - seen.way, None, [])
@@ -56,9 +56,8 @@ class Pairs:
         if transfer.data and any(beat.poisoned for beat in transfer.data):
             out.append(Event(seen.record, seen.way, "poison", describe(seen)))
         if not isinstance(transfer, Request) and transfer.status and transfer.last:
-            cause = (
-                f" for {describe(seen.request)}" if seen.request else f", tag {transfer.tag:#05x}"
-            )
+            tag = f", tag {transfer.tag:#05x}" + " (ciphertext)" * seen.is_ciphertext
+            cause = f" for {describe(seen.request)}" if seen.request else tag
             out.append(
                 Event(seen.record, seen.way, "error status", status_name(transfer.status) + cause)
             )
@@ -78,6 +77,9 @@ class Pairs:
         self._out += self.open.values()
         self.open.clear()
 
+    def finish(self) -> None:
+        """Its tap has ended, or pauses at a gap."""
+
     def note_the_oldest(self, end: Record) -> None:
         """At the end of a capture with both directions."""
         if (oldest := next(iter(self.open.values()), None)) and is_long(oldest.record, end, 4):
@@ -95,7 +97,17 @@ def is_long(since: Record, until: Record, times: int = 1) -> bool:
     return end - start >= times * _A_LONG_WAIT[unit]
 
 
+def ciphertext_in(seen: TransferSeen) -> str:
+    return ", ".join(_SPELT.get(name, name) for name in seen.ciphertext)
+
+
 def describe(seen: TransferSeen) -> str:
+    if seen.ciphertext:
+        return f"{_described(seen)} [ciphertext: {ciphertext_in(seen)}]"
+    return _described(seen) + " [not authenticated]" * (seen.protection == "decrypted")
+
+
+def _described(seen: TransferSeen) -> str:
     """With question marks for address bits that are not known."""
     text = str(transfer := seen.transfer)
     if isinstance(transfer, Request) and (command := seen.command):

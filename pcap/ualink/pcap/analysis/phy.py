@@ -5,6 +5,7 @@ from dataclasses import replace
 from ualink.pcap.analysis.dl import DlLink
 from ualink.pcap.analysis.findings import Coverage, Findings
 from ualink.pcap.analysis.items import Item
+from ualink.pcap.analysis.sealed import Unsealing
 from ualink.pcap.records import CaptureError, Flag, Kind, Record, Tap
 from ualink.pcap.wire import BLOCK_BYTES
 from ualink.protocol.phy import LANE_MODES, Indication
@@ -13,12 +14,12 @@ from ualink.protocol.phy.models.reconciliation import RsReceiver
 
 
 class PhyLink:
-    def __init__(self, tap: Tap, out: list[Item], coverage: Coverage) -> None:
+    def __init__(self, tap: Tap, out: list[Item], coverage: Coverage, unsealing: Unsealing) -> None:
         self._out, self._findings = out, Findings(tap, coverage)
         mode = next(each for each in LANE_MODES if each.gbps == tap.gbps)
         self._checkers = [SequenceChecker(mode, ledger) for ledger in self._findings.ledgers]
         self._receivers = RsReceiver(), RsReceiver()
-        self._dl = DlLink(tap, out, coverage)
+        self._dl = DlLink(tap, out, coverage, unsealing)
 
     def observe(self, record: Record) -> None:
         data, receiver = record.data, self._receivers[record.way]

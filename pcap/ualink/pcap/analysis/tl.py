@@ -6,6 +6,7 @@ from typing import Literal
 
 from ualink.pcap.analysis.credits import Credits
 from ualink.pcap.analysis.findings import (
+    ENCRYPTED,
     NO_CACHES,
     NO_ENGINE,
     NO_IDLES,
@@ -16,7 +17,7 @@ from ualink.pcap.analysis.findings import (
 )
 from ualink.pcap.analysis.items import Event, Item, TlFlitSeen, TlMessageSeen, TransferSeen
 from ualink.pcap.analysis.joining import TL_WINDOW, tl_start
-from ualink.pcap.analysis.pairs import Pairs
+from ualink.pcap.analysis.sealed import Unsealing, pairs_for
 from ualink.pcap.records import CaptureError, Flag, Kind, Layer, Record, Tap
 from ualink.protocol.findings import Ledger
 from ualink.protocol.tl import Account, Flit, Half
@@ -33,12 +34,13 @@ _MOST_HELD = 4096
 
 
 class TlLink:
-    def __init__(self, tap: Tap, out: list[Item], coverage: Coverage) -> None:
+    def __init__(self, tap: Tap, out: list[Item], coverage: Coverage, unsealing: Unsealing) -> None:
         self._tap, self._out, self._coverage = tap, out, coverage
         self._findings = Findings(tap, coverage)
         self._findings.limit(NO_IDLES, tap.idles_omitted and tap.layer == Layer.TL)
         self._findings.limit(NO_ENGINE, tap.engine_id is None)
-        self._pairs = Pairs(out)
+        self._findings.limit(ENCRYPTED, tap.encrypted)
+        self._pairs = pairs_for(tap, out, coverage, unsealing)
         self._counts, self._is_two_way, self._last_busy = [0, 0], False, 0
         self._unfinished: tuple[deque[TransferSeen], ...] = deque(), deque()
         self._begin(tap.start)
@@ -111,6 +113,7 @@ class TlLink:
         held, counts = self._held or [], self._held_by_way
         self._held, self._held_by_way = None, [0, 0]
         self._is_two_way |= all(counts)
+        self._pairs.is_two_way = self._is_two_way
         if held:
             self._checker.is_whole &= self._is_two_way
             self._findings.limit(ONE_WAY, not self._is_two_way)
@@ -261,6 +264,7 @@ class TlLink:
             self._out += filter(None, (credits.stall(end) for credits in self._credits))
             self._pairs.note_the_oldest(end)
         self._pairs.give_up(at_a_gap=end.precedes_a_gap)
+        self._pairs.finish()
         if 0 < self._tap.stall_cycles <= self._cycle_of(end) - self._last_busy:
             self._checker.time_is_up()
             self._out += self._findings.take(end)

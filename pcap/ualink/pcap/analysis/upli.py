@@ -3,7 +3,7 @@
 from ualink.pcap.analysis.credits import Credits
 from ualink.pcap.analysis.findings import NO_ENGINE, NO_RESET, Coverage, Findings
 from ualink.pcap.analysis.items import CycleSeen, Event, Item, TransferSeen
-from ualink.pcap.analysis.pairs import Pairs
+from ualink.pcap.analysis.sealed import Unsealing, pairs_for
 from ualink.pcap.records import CaptureError, Flag, Kind, Record, Tap
 from ualink.pcap.wire import UPLI_BYTES, Pins, upli_pins
 from ualink.protocol.tl.checks.backlog import part_begun_by
@@ -33,7 +33,7 @@ _SETTLING_CYCLES = 4
 
 
 class UpliInterface:
-    def __init__(self, tap: Tap, out: list[Item], coverage: Coverage) -> None:
+    def __init__(self, tap: Tap, out: list[Item], coverage: Coverage, unsealing: Unsealing) -> None:
         self._tap, self._out = tap, out
         self._findings = findings = Findings(tap, coverage)
         facts = InterfaceConfig(
@@ -48,7 +48,7 @@ class UpliInterface:
         )
         findings.limit(NO_ENGINE, tap.engine_id is None)
         self._checker = InterfaceChecker(facts, dict(zip(Side, findings.ledgers, strict=True)))
-        self._pairs = Pairs(out)
+        self._pairs = pairs_for(tap, out, coverage, unsealing)
         self._previous: tuple[bool, Pins, Pins] | None = None
         self._cycle = self._first_cycle = self._last_busy = 0
         self._was_lapsed = False
@@ -196,6 +196,7 @@ class UpliInterface:
             self._out += filter(None, (credits.stall(end) for credits in self._credits))
             self._pairs.note_the_oldest(end)
         self._pairs.give_up(at_a_gap=end.precedes_a_gap)
+        self._pairs.finish()
         is_running = self._previous and not self._previous[0]
         if is_running and 0 < self._tap.stall_cycles <= self._cycle - self._last_busy:
             self._checker.time_is_up()

@@ -5,6 +5,7 @@ import io
 import zlib
 from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from itertools import chain
@@ -28,6 +29,7 @@ if TYPE_CHECKING:
 
 MAX_LINE_CHARACTERS = 1 << 20
 _HEAD_BYTES = 1 << 20
+_CONTAINER_HEAD_BYTES = 64
 _GZIP = b"\x1f\x8b"
 _PRIVATE_LINK_TYPES = range(147, 163)
 _KINDS = "pcapng, pcap, VCD, FST, a flit table, an ILA export, a hex dump or raw flits"
@@ -58,6 +60,17 @@ def read_capture(path: str | PathLike[str], options: ReadOptions | None = None) 
         raise CaptureError(f"{path}: it holds no UALink traffic")
 
 
+def marks_its_encrypted_taps(path: Path) -> bool:
+    """Whether it is ours, and says that some tap is encrypted. Its others are then in the clear."""
+    if not path.is_file():  # A pipe cannot be read twice.
+        return False
+    with suppress(OSError, EOFError, UalinkError, zlib.error), path.open("rb") as file:
+        opened = gzip.GzipFile(fileobj=file) if file.peek(2).startswith(_GZIP) else file
+        if containers.is_container(opened.read(_CONTAINER_HEAD_BYTES)):
+            return any(record.tap.encrypted for record in read_capture(path))
+    return False
+
+
 def _records(path: Path, file: BinaryIO, options: ReadOptions) -> Iterator[Record]:
     if cast("io.BufferedReader", file).peek(2).startswith(_GZIP):
         file = cast("BinaryIO", gzip.GzipFile(fileobj=file))
@@ -73,6 +86,9 @@ def _records(path: Path, file: BinaryIO, options: ReadOptions) -> Iterator[Recor
         return waveform_records(path, file, head, options)
     encoding = "utf-16" if head.startswith((BOM_UTF16_LE, BOM_UTF16_BE)) else "utf-8-sig"
     first_lines = head.decode(encoding, "replace").splitlines()
+    if any("master_keys" in line for line in first_lines):
+        # Its keys would pass for the words of a dump, and be printed.
+        raise CaptureError("it is a key file, and no capture. Give it with --keys")
     lines = _lines(file, encoding)
     if header := kinds.ila_header(first_lines):
         from ualink.pcap.waves.reading import ila_records

@@ -21,6 +21,8 @@ class ReadOptions:
     layer: Layer | None = None
     settings: dict[str, Any] = field(default_factory=dict)
     """Fields of `Tap`. They win over what the file says."""
+    presumed: dict[str, Any] = field(default_factory=dict)
+    """Fields of `Tap`, for a table or a dump, which says nothing of them."""
 
     word_bits: int | None = None
     byte_zero: Literal["first", "last"] | None = None
@@ -49,4 +51,4 @@ class ReadOptions:
     """Hears of what was found, and of warnings."""
 
     def tap(self, layer: Layer, **found: Any) -> Tap:
-        return Tap(layer, **found | self.settings)
+        return Tap(layer, **self.presumed | found | self.settings)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from ualink.pcap.analysis.items import CycleSeen, Event, Item, Pair, TlFlitSeen, TransferSeen
+from ualink.pcap.ciphertext import HIDDEN_BYTES
 from ualink.pcap.records import WAYS, CaptureError, Record, printable
 from ualink.protocol.tl import ResponsePart
 from ualink.protocol.tl.transfers import Transfer
@@ -31,6 +32,7 @@ class _View(NamedTuple):
     transfer: Transfer
     request: Request | None
     has_address: bool
+    is_ciphertext: bool
 
 
 @dataclass(frozen=True)
@@ -72,7 +74,7 @@ class Filter:
         )
 
     def _fits(self, view: _View) -> bool:
-        transfer, request, has_address = view
+        transfer, request, has_address, is_ciphertext = view
         ids = {transfer.dst, *((request.src, request.dst) if request else ())}
         status = transfer.status if isinstance(transfer, ResponsePart) else None
         return (
@@ -80,18 +82,17 @@ class Filter:
             and (not self.tags or transfer.tag in self.tags)
             and (not self.commands or (request is not None and request.cmd in self.commands))
             and (not self.statuses or status in self.statuses)
-            and (not self.addresses or (has_address and self._touches(request)))
+            and (not self.addresses or (has_address and self._touches(request, is_ciphertext)))
         )
 
-    def _touches(self, request: Request | None) -> bool:
-        return (
-            request is not None
-            and request.cmd != MESSAGE
-            and any(
-                each.start < request.addr + request.size and request.addr < each.stop
-                for each in self.addresses
-            )
-        )
+    def _touches(self, request: Request | None, is_ciphertext: bool) -> bool:
+        """An encrypted address may be any that shares its clear bits."""
+        if request is None or request.cmd == MESSAGE:
+            return False
+        start, size = request.addr, request.size
+        if is_ciphertext:
+            start, size = start - start % HIDDEN_BYTES, HIDDEN_BYTES
+        return any(each.start < start + size and start < each.stop for each in self.addresses)
 
 
 def _goes_on(item: Item) -> bool:
@@ -102,7 +103,7 @@ def _views(item: Item) -> Iterator[_View]:
     if isinstance(item, TransferSeen):
         origin = item.request or item
         request = origin.transfer if isinstance(origin.transfer, Request) else None
-        yield _View(item.transfer, request, origin.has_address)
+        yield _View(item.transfer, request, origin.has_address, origin.is_ciphertext)
     elif isinstance(item, Pair):
         for each in filter(None, [item.request, *item.responses]):
             yield from _views(each)
@@ -113,7 +114,7 @@ def _views(item: Item) -> Iterator[_View]:
                 yield from _views(followed[carrier])
                 continue
             request = carrier.transfer if isinstance(carrier.transfer, Request) else None
-            yield _View(carrier.transfer, request, carrier.has_address)
+            yield _View(carrier.transfer, request, carrier.has_address, item.record.tap.encrypted)
     elif isinstance(item, CycleSeen):
         for each in item.transfers:
             yield from _views(each)

@@ -41,6 +41,7 @@ _COUNTS = {
     "poisoned": "poisoned",
     "error_statuses": "error statuses",
     "control_errors": "control errors",
+    "ciphertext": "left as ciphertext",
     "data_bytes": "data bytes",
     "violations": "violations",
 }
@@ -144,6 +145,7 @@ class Health:
             transfer = item.transfer
             is_request = isinstance(transfer, Request)
             counts["requests" if is_request else "responses"] += getattr(transfer, "last", True)
+            counts["ciphertext"] += item.is_ciphertext
             counts["data_bytes"] += BEAT_BYTES * len(transfer.data[: item.whole_beats])
         elif isinstance(item, Pair):
             counts["open_tags"] += item.state == "open"

@@ -1,5 +1,6 @@
 """Each item as a line of text."""
 
+from collections.abc import Iterable
 from functools import singledispatch
 
 from ualink.pcap.analysis.items import (
@@ -15,6 +16,7 @@ from ualink.pcap.analysis.items import (
     TransferSeen,
 )
 from ualink.pcap.analysis.pairs import describe
+from ualink.pcap.ciphertext import IN_TL_FIELDS, SealedBits, in_beat
 from ualink.pcap.records import WAYS, Record, printable, span
 from ualink.pcap.reports.rows import beats_of, control_fields
 from ualink.protocol.dl import Kind, Op
@@ -55,10 +57,13 @@ def _transfer(seen: TransferSeen) -> str:
 
 @text_of.register
 def _pair(pair: Pair) -> str:
+    if pair.state == "not paired":
+        return f"{describe(pair.request or pair.responses[0])} -> not paired"
     if not pair.request:
         return f"(no Request is known for it) -> {describe(pair.responses[0])}"
     if not pair.answered:
-        return f"{describe(pair.request)} -> {pair.state}" + " beyond a gap" * pair.meets_a_gap
+        beyond = " beyond a gap" + " or ciphertext" * pair.record.tap.encrypted
+        return f"{describe(pair.request)} -> {pair.state}" + beyond * pair.meets_a_gap
     parts = [each.transfer for each in pair.responses if isinstance(each.transfer, ResponsePart)]
     status = status_name(max(part.status for part in parts))
     poison = ", poisoned" * any(part.poisoned for part in parts)
@@ -75,7 +80,8 @@ def _tl_flit(seen: TlFlitSeen) -> str:
         is_payload = half in (Half.DATA, Half.POISON, Half.BYTE_ENABLES)
         owner = next(owners, None) if is_payload else None
         of = f" of tag {owner.carrier.transfer.tag:#05x}" if owner else ""
-        halves.append(half.replace("_", " ") + of)
+        is_sealed = seen.record.tap.encrypted and half in (Half.DATA, Half.BYTE_ENABLES)
+        halves.append(half.replace("_", " ") + of + " [ciphertext]" * is_sealed)
     lines = [f"TL flit {seen.number}: {' | '.join(halves)}"]
     for sector, ftype, values in control_fields(seen):
         layout = LAYOUTS[ftype].fields
@@ -84,8 +90,14 @@ def _tl_flit(seen: TlFlitSeen) -> str:
             for name, value in values.items()
             if name != "ftype" and (value or ftype is not FieldType.FLOW_CONTROL)
         }
-        lines.append(f"sector {sector}, {ftype.name.lower().replace('_', ' ')}: {_values(shown)}")
+        text = _values(shown) + _marked(seen, IN_TL_FIELDS[ftype])
+        lines.append(f"sector {sector}, {ftype.name.lower().replace('_', ' ')}: {text}")
     return f"\n{' ' * 28}".join(lines)
+
+
+def _marked(item: Item, sealed: Iterable[SealedBits]) -> str:
+    names = ", ".join(map(str, sealed)) if item.record.tap.encrypted else ""
+    return names and f" [ciphertext: {names}]"
 
 
 def _values(values: dict[str, int]) -> str:
@@ -107,7 +119,10 @@ def _dl_flit(seen: DlFlitSeen) -> str:
 
 @text_of.register
 def _cycle(seen: CycleSeen) -> str:
-    beats = [f"{channel}: {_values(signals)}" for channel, signals in beats_of(seen).items()]
+    beats = [
+        f"{channel}: {_values(signals)}{_marked(seen, in_beat(channel, signals))}"
+        for channel, signals in beats_of(seen).items()
+    ]
     return f"\n{' ' * 28}".join(beats) or "no beat"
 
 

@@ -96,7 +96,7 @@ def _writer(view: View, form: Form, out: TextIO) -> Callable[[Item], object]:
         return lambda item: out.write(line_of(item) + "\n")
     if form == "json":
         return lambda item: out.write(json.dumps(row_of(item)) + "\n")
-    columns = *_PLACE, *_COLUMNS[view], "text"
+    columns = *_PLACE, *_COLUMNS[view], *["ciphertext"] * (view != "events"), "text"
     table = csv.DictWriter(out, columns, extrasaction="ignore", lineterminator="\n")
     table.writeheader()
     return lambda item: table.writerow(_flat(item))
@@ -109,6 +109,7 @@ def _flat(item: Item) -> Row:
         row = last_response | (row["request"] or {}) | row
     if beats := row.get("beats"):
         row["data"] = "0x" + "".join(beat["data"] or "??" * 64 for beat in beats)
+    row["ciphertext"] = "; ".join(row.get("ciphertext", ()))
     if row.get("hex"):
         row["hex"] = "0x" + row["hex"]
     row["text"] = " ".join(text_of(item).removeprefix("* ").split())

@@ -16,6 +16,7 @@ from ualink.pcap.analysis.items import (
     TlMessageSeen,
     TransferSeen,
 )
+from ualink.pcap.ciphertext import IN_TL_FIELDS, in_beat
 from ualink.pcap.records import WAYS
 from ualink.pcap.wire import UPLI_BYTES, upli_pins
 from ualink.protocol.dl import Op
@@ -67,6 +68,10 @@ def _transfer(seen: TransferSeen) -> Row:
     row |= {"src": seen.src, "dst": transfer.dst}
     if seen.record.tap.auth:
         row["auth_tag"] = f"{transfer.auth_tag:#018x}"
+    if seen.protection:
+        row |= {"protection": seen.protection, "ciphertext": [*seen.ciphertext]}
+    if seen.position:
+        row |= zip(("master_key", "epoch", "count"), seen.position, strict=True)
     if seen.whole_beats is not None:
         row["cut_off"] = True
     if "beats" in row:
@@ -146,7 +151,7 @@ def control_fields(seen: TlFlitSeen) -> Iterator[tuple[int, FieldType, dict[str,
 @_own.register
 def _tl_flit(seen: TlFlitSeen) -> Row:
     flit = seen.flit
-    return {
+    row: Row = {
         "type": "tl_flit",
         "flit": seen.number,
         "halves": seen.found and [str(half) for half in seen.found.halves],
@@ -155,6 +160,17 @@ def _tl_flit(seen: TlFlitSeen) -> Row:
         "fields": [{"sector": sector} | values for sector, _, values in control_fields(seen)],
         "hex": bytes(flit).hex(),
     }
+    if seen.record.tap.encrypted and seen.found:
+        row["ciphertext"] = [
+            f"sector {sector} {bits}"
+            for sector, ftype, _ in control_fields(seen)
+            for bits in IN_TL_FIELDS[ftype]
+        ] + [
+            f"{name} half"
+            for name, half in zip(("lower", "upper"), seen.found.halves, strict=True)
+            if half in (Half.DATA, Half.BYTE_ENABLES)
+        ]
+    return row
 
 
 @_own.register
@@ -188,7 +204,11 @@ def _cycle(seen: CycleSeen) -> Row:
         channel: {name: f"{value:#x}" for name, value in signals.items()}
         for channel, signals in beats_of(seen).items()
     }
-    return {"type": "upli_cycle", "channels": channels}
+    row: Row = {"type": "upli_cycle", "channels": channels}
+    if seen.record.tap.encrypted:
+        beats = beats_of(seen).items()
+        row["ciphertext"] = [str(bits) for beat in beats for bits in in_beat(*beat)]
+    return row
 
 
 @_own.register

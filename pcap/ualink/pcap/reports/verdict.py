@@ -9,6 +9,7 @@ from ualink.pcap.analysis.items import Broken, Event
 from ualink.pcap.records import Layer, Record, printable
 from ualink.pcap.reports.rows import Row, row_of, violation_row
 from ualink.protocol.rules import Rule, all_rules, rule
+from ualink.protocol.security.following import KnownKeys
 
 FORMAT = 1
 MOST_OF_A_RULE = 10
@@ -28,8 +29,8 @@ def error_row(*errors: str) -> Row:
 
 
 class Verdict:
-    def __init__(self, records: Iterable[Record]) -> None:
-        self._decoder = Decoder()
+    def __init__(self, records: Iterable[Record], keys: KnownKeys | None = None) -> None:
+        self._decoder = Decoder(keys)
         self._counts: Counter[str] = Counter()
         self._events: Counter[str] = Counter()
         self._first_event: Event | None = None
@@ -54,18 +55,19 @@ class Verdict:
 
     def _state_of(self, judged: Rule) -> tuple[str, str]:
         coverage, rule_id = self._decoder.coverage, judged.alias_of or judged.id
-        if not judged.checked:
-            return "unchecked", judged.note
         if rule_id in self._counts:
             return "failed", ""
+        if not judged.checked:
+            return "unchecked", judged.note
         if rule_id in coverage.exercised:
             return "passed", ""
         layer = _LAYERS.get(rule_id.partition(".")[0], Layer.UPLI)
         if all(each.depth < layer.depth for each in self._decoder.layers):
             return "not-applicable", "Its layer is below the capture's."
-        if judged.judge != "checker":
-            return "not-applicable", _NEEDS_A_RUN
         reasons = [limit.why for limit in coverage.limits if rule_id.startswith(limit.rules)]
+        # With its keys, a capture shows some of what takes a run without them.
+        if judged.judge != "checker" and not (reasons and rule_id.startswith("SEC.")):
+            return "not-applicable", _NEEDS_A_RUN
         reasons += [_EXCUSED] * (rule_id in coverage.excused)
         return ("not-applicable", reasons[0]) if reasons else ("not-exercised", "")
 

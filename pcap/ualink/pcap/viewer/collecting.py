@@ -30,17 +30,27 @@ from ualink.pcap.viewer.tl_rows import TlRows
 from ualink.pcap.viewer.transfer_rows import TransferRows
 from ualink.pcap.viewer.upli_rows import UpliRows
 from ualink.pcap.viewer.window import Window
+from ualink.protocol.security.following import KnownKeys
 from ualink.protocol.upli import Request
 
 _SETTLING_RECORDS = 1 << 15
 """Of one tap after the window. The decoder holds nothing back for so long."""
-_OF_A_TRANSFER = "poison", "error status"
+_OF_A_TRANSFER = (
+    "poison",
+    "error status",
+    "tag mismatch",
+    "not decrypted",
+    "out of step",
+    "source ID",
+)
 
 
 class Collection:
     """Decoding begins at the start of the file, so that a window knows its caches and credits."""
 
-    def __init__(self, records: Iterable[Record], window: Window) -> None:
+    def __init__(
+        self, records: Iterable[Record], window: Window, keys: KnownKeys | None = None
+    ) -> None:
         self.tables = tables = Tables()
         self.health, self.window = Health(), window
         self.credits, self.notes = CreditRows(tables), NoteRows(tables)
@@ -53,7 +63,7 @@ class Collection:
         self._early_requests: set[TransferSeen | None] = set()
         """From before the window, and not answered yet."""
         self._is_open = False
-        for item in self._decode(records):
+        for item in self._decode(records, Decoder(keys)):
             self._add(item)
         if not self._is_open:
             raise CaptureError(
@@ -61,8 +71,8 @@ class Collection:
                 "`ualink decode --summary` gives its length and its taps"
             )
 
-    def _decode(self, records: Iterable[Record]) -> Iterator[Item]:
-        decoder, tables, window = Decoder(), self.tables, self.window
+    def _decode(self, records: Iterable[Record], decoder: Decoder) -> Iterator[Item]:
+        tables, window = self.tables, self.window
         late: Counter[Tap] = Counter()
         finished: set[Tap] = set()
         for record in records:
@@ -94,7 +104,7 @@ class Collection:
                 self.credits.open_window(record)
         if isinstance(item, TransferSeen):
             self._transfers.show(item, is_inside=is_inside)
-            if began_early and isinstance(item.transfer, Request):
+            if began_early and isinstance(item.transfer, Request) and not item.is_ciphertext:
                 self._early_requests.add(item)
         elif isinstance(item, Pair):
             self._transfers.pair(item, is_inside=is_inside)
@@ -128,6 +138,8 @@ class Collection:
             is_below = item.violation.rule.startswith(("DL.", "PHY."))
             flit = NONE if is_below else self._tl_flit_of(item)
             transfer = NONE if flit == NONE else self._tl.culprit_of(item.violation)
+            if item.violation.rule.startswith("SEC."):
+                flit, transfer = NONE, self._transfers.latest
             self._note_headline(item, self.notes.violation(item, flit, transfer))
 
     def _tl_flit_of(self, item: Item) -> int:
@@ -147,6 +159,6 @@ class Collection:
 
 def _lasts_into(item: Item, window: Window) -> bool:
     """A window in the middle of a stall must not look healthy."""
-    if isinstance(item, Pair):
+    if isinstance(item, Pair) and item.state != "not paired":
         return not (item.answered and window.is_ahead_of(item.answered))
     return isinstance(item, Event) and item.lasts_to_the_end

@@ -65,4 +65,4 @@ def _tap(tap: Tap) -> dict[str, object]:
     if tap.layer != Layer.UPLI:
         ends = [tap.device(way).value.title() for way in (0, 1)]
     name = printable(tap.name) or tap.layer.upper()
-    return {"name": name, "ends": ends, "headerOrder": tap.header_order}
+    return {"name": name, "ends": ends, "headerOrder": tap.header_order, "encrypted": tap.encrypted}

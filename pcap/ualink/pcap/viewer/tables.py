@@ -24,6 +24,9 @@ class Mark(IntFlag):
     OUTSIDE = 256
     """A transfer that is not in the window, of a transaction that is."""
     MEETS_A_GAP = 512
+    CIPHERTEXT = 1024
+    UNAUTHENTICATED = 2048
+    """Decrypted, with no AuthTag to prove it."""
 
 
 class Tables:
@@ -34,8 +37,9 @@ class Tables:
         """The `owner` is a TL flit in a DL flit, and else a transfer."""
         self.transfers = Table(
             f"{_PLACE} name cmd status region offset size data_bytes tag src dst vc port marks "
-            "transaction"
+            "transaction ciphertext"
         )
+        """`ciphertext` is a text that names the fields which are."""
         self.transactions = Table("head request status marks ended ended_record")
         self.notes = Table(f"{_PLACE} kind title text flit transfer")
         """Messages, events and violations."""

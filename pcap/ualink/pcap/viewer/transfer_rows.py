@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from ualink.pcap.analysis.items import Pair, TransferSeen
+from ualink.pcap.analysis.pairs import ciphertext_in
 from ualink.pcap.viewer.packing import NONE
 from ualink.pcap.viewer.tables import Mark, Tables
 from ualink.protocol.tl import Carrier, ResponsePart
@@ -38,9 +39,10 @@ class TransferRows:
     def _entry(self, seen: TransferSeen, marks: int = 0) -> _Unsettled:
         if (key := seen.carrier or seen) not in self._unsettled:
             transfer = seen.transfer
+            marks |= Mark.CIPHERTEXT * seen.is_ciphertext
             routing = transfer.tag, transfer.src, transfer.dst, transfer.vc, transfer.port
             row = self._tables.transfers.add(
-                *self._tables.place_of(seen), *self._kind_of(seen), 0, *routing, marks, NONE
+                *self._tables.place_of(seen), *self._kind_of(seen), 0, *routing, marks, NONE, NONE
             )
             self._unsettled[key] = _Unsettled(row)
         return self._unsettled[key]
@@ -74,7 +76,17 @@ class TransferRows:
             data_bytes=BEAT_BYTES * len(transfer.data[: seen.whole_beats]),
             marks=_marks_of(seen) | (0 if is_inside else Mark.OUTSIDE),
         )
+        if seen.protection:
+            self._show_protection(entry.row, seen)
         self._forget_if_settled(seen)
+
+    def _show_protection(self, row: int, seen: TransferSeen) -> None:
+        """Its row was begun with what was on the wire."""
+        name, _, _, region, offset, _ = self._kind_of(seen)
+        fields = self._tables.texts[ciphertext_in(seen)] if seen.ciphertext else NONE
+        self._tables.transfers.set(
+            row, name=name, region=region, offset=offset, tag=seen.transfer.tag, ciphertext=fields
+        )
 
     def pair(self, pair: Pair, *, is_inside: bool) -> None:
         members = [*filter(None, [pair.request, *pair.responses])]
@@ -90,6 +102,8 @@ class TransferRows:
             marks |= _marks_of(each)
             self._forget_if_settled(each)
         end = (tables.when(pair.answered), pair.answered.number) if pair.answered else (NONE, NONE)
+        if pair.state == "not paired":  # Nothing says that it is open.
+            end = tables.when(pair.record), pair.record.number
         status = max(map(_status_of, members))
         tables.transactions.add(rows[0], rows[0] if pair.request else NONE, status, marks, *end)
 
@@ -105,4 +119,6 @@ def _status_of(seen: TransferSeen) -> int:
 
 def _marks_of(seen: TransferSeen) -> int:
     is_poisoned = any(beat.poisoned for beat in seen.transfer.data)
-    return Mark.POISONED * is_poisoned | Mark.CUT_OFF * (seen.whole_beats is not None)
+    marks = Mark.POISONED * is_poisoned | Mark.CUT_OFF * (seen.whole_beats is not None)
+    is_unproven = seen.protection == "decrypted"
+    return marks | Mark.CIPHERTEXT * seen.is_ciphertext | Mark.UNAUTHENTICATED * is_unproven

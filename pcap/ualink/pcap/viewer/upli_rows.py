@@ -65,7 +65,8 @@ def _is_on(channel: AnyChannel, seen: TransferSeen, beat: object) -> bool:
 
 def _echoes(seen: TransferSeen, beat: object) -> bool:
     names = "port", "dst", "tag"
-    return all(getattr(seen.transfer, name) == getattr(beat, name) for name in names)
+    on_the_wire = seen.sealed or seen.transfer
+    return all(getattr(on_the_wire, name) == getattr(beat, name) for name in names)
 
 
 def _label_of(seen: CycleSeen) -> str:

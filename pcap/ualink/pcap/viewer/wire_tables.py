@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from enum import IntEnum
 
+from ualink.pcap.ciphertext import HIDDEN_BYTES, IN_CHANNELS, IN_TL_FIELDS, SealedBits
 from ualink.pcap.wire import UPLI_BYTES, UPLI_PARTS
 from ualink.protocol import dl, tl
 from ualink.protocol.dl import flits as dl_flits
@@ -11,7 +12,7 @@ from ualink.protocol.layout import Layout
 from ualink.protocol.tl import flits as tl_flits
 from ualink.protocol.tl.config import REGION_LSB
 from ualink.protocol.tl.fields import COMPRESSED_COMMANDS
-from ualink.protocol.upli.encodings import command_name, status_name
+from ualink.protocol.upli.encodings import ISOLATE, command_name, status_name
 from ualink.protocol.upli.signals import REQ, WR_RSP
 
 _Names = Mapping[int, str]
@@ -36,6 +37,10 @@ def _layout(layout: Layout, **meanings: _Names) -> dict[str, object]:
         for f in layout.fields.values()
     ]
     return {"source": layout.source, "bits": layout.bits, "fields": fields}
+
+
+def _sealed(fields: Iterable[SealedBits]) -> dict[str, str]:
+    return {each.key: f"{each.bits} ciphertext".strip() for each in fields}
 
 
 def _dl() -> dict[str, object]:
@@ -65,7 +70,7 @@ def _tl() -> dict[str, object]:
             cmd=compressed if ftype is tl.FieldType.COMPRESSED_REQUEST else _COMMANDS,
             status=_STATUSES,
         )
-        | {"name": ftypes[ftype]}
+        | {"name": ftypes[ftype], "ciphertext": _sealed(IN_TL_FIELDS[ftype])}
         for ftype in tl.FieldType
     ]
     return {
@@ -84,6 +89,7 @@ def _upli_parts() -> Iterator[dict[str, object]]:
     for name, layout in UPLI_PARTS:
         size = -(-layout.bits // 8)
         described = _layout(layout, cmd=_COMMANDS, status=_STATUSES)
+        described["ciphertext"] = _sealed(IN_CHANNELS.get(name, ()))
         yield described | {"name": name, "at": at, "size": size}
         at += size
 
@@ -95,4 +101,6 @@ def wire_tables() -> dict[str, object]:
         "upli": {"cycleBytes": UPLI_BYTES, "parts": [*_upli_parts()]},
         "commands": _COMMANDS,
         "statuses": _STATUSES,
+        "isolate": ISOLATE,
+        "hiddenBytes": HIDDEN_BYTES,
     }

@@ -109,8 +109,18 @@ class Capture {
     return this.transactions.ended[transaction] === NONE;
   }
 
+  /** Of a transfer or a transaction. */
+  isCiphertext(table, row) {
+    return Boolean(table.marks[row] & this.marks.CIPHERTEXT);
+  }
+
+  isEncrypted(flit) {
+    return this.taps[this.flits.tap[flit]].encrypted;
+  }
+
   latencyOf(transaction) {
     const { request, ended, when } = this.transactions;
+    if (this.isCiphertext(this.transactions, transaction)) return null;
     if (request[transaction] === NONE || this.isOpen(transaction)) return null;
     return ended[transaction] - when[transaction];
   }

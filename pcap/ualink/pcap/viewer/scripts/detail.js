@@ -29,7 +29,9 @@ class Detail {
     if (bytes) {
       const drawing = new Drawing();
       const draw = { dl: drawDlFlit, tl: drawTlFlit, upli: drawUpliCycle }[capture.layerOf(flit)];
-      draw(drawing, { capture, wording, chosen, damage, ...this.actions }, flit, bytes);
+      const isEncrypted = capture.isEncrypted(flit);
+      const context = { capture, wording, chosen, damage, isEncrypted, ...this.actions };
+      draw(drawing, context, flit, bytes);
       byId("bitmap").replaceChildren(this.#flitHeading(flit), drawing.element());
     } else {
       const why =
@@ -84,9 +86,10 @@ class Detail {
     const latency = capture.latencyOf(transaction);
     const after = latency === null ? "" : ` after ${wording.span(latency)}`;
     const request = capture.transactions.request[transaction];
-    const doubt =
-      request === NONE
-        ? "Its Request came before the capture, or before a gap in it."
+    const doubt = capture.isCiphertext(capture.transactions, transaction)
+      ? "Its tag is ciphertext, so nothing pairs with it. A star marks what has ciphertext in it."
+      : request === NONE
+        ? "Its Request came before the capture or a gap in it, or could not be read."
         : wording.address(request).includes("?") &&
           "The capture never loads its cache entry, so the top of its address is unknown.";
     const heading = make("h3", `Transaction: ${wording.result(transaction)}${after}`);

@@ -52,7 +52,8 @@ function drawControlHalf(drawing, context, half, fieldParts) {
       ownerHeading(context, parts.owner[part]),
     );
     const base = sector * sectorBits;
-    fields.push(...drawing.layout(group, layout, word >> BigInt(base), { base }));
+    const ciphertext = context.isEncrypted ? layout.ciphertext : {};
+    fields.push(...drawing.layout(group, layout, word >> BigInt(base), { base, ciphertext }));
     sector += layout.bits / sectorBits;
   }
   const unlisted = { title: "Control", fields: [] };
@@ -82,8 +83,10 @@ function drawOtherHalf(drawing, context, half, kind, part, allParts) {
   const heading = ownerHeading(context, owner);
   const size = half.bytes.length;
   if (kind === "auth_tags") return drawAuthTags(drawing, context, half, allParts);
+  const sealed = context.isEncrypted ? { meaning: "ciphertext" } : {};
   if (kind === "byte_enables") {
-    const field = { name: "Byte enables", value: hex(numberOf(half.bytes)), hue: HUE_OF.enables };
+    const value = hex(numberOf(half.bytes));
+    const field = { name: "Byte enables", value, hue: HUE_OF.enables, ...sealed };
     return drawPlainHalf(drawing, half, "byte enables", heading, field);
   }
   if (owner === NONE && kind !== "message")
@@ -91,7 +94,8 @@ function drawOtherHalf(drawing, context, half, kind, part, allParts) {
   if (kind === "data") {
     const lanes = `lanes ${(number % 2) * size} to ${(number % 2) * size + size - 1}`;
     const value = owner === NONE ? "beat unknown" : `beat ${number >> 1}, ${lanes}`;
-    return drawPlainHalf(drawing, half, "data", heading, { name: "Data", value, hue: HUE_OF.data });
+    const field = { name: "Data", value, hue: HUE_OF.data, ...sealed };
+    return drawPlainHalf(drawing, half, "data", heading, field);
   }
   const group = drawing.group(`${half.name}: ${kind}`, heading);
   const hue = kind === "poison" ? HUE_OF.bad : HUE_OF.message;

@@ -10,7 +10,8 @@ function drawUpliCycle(drawing, context, flit, bytes) {
     return { layout, word: numberOf(from(0)), unknown: numberOf(from(wire.upli.cycleBytes)) };
   });
   for (const each of pins.filter(({ layout }) => beats.has(layout.name))) {
-    drawBeat(drawing, each, ownerHeading(context, beats.get(each.layout.name)));
+    const ciphertext = context.isEncrypted ? ciphertextIn(each, wire) : {};
+    drawBeat(drawing, each, ownerHeading(context, beats.get(each.layout.name)), ciphertext);
     drawing.legend();
   }
   for (const { layout, word, unknown } of pins.filter(({ layout }) => !beats.has(layout.name))) {
@@ -24,10 +25,21 @@ function drawUpliCycle(drawing, context, flit, bytes) {
   }
 }
 
-function drawBeat(drawing, { layout, word, unknown }, heading) {
+/** ISOLATE is not encrypted, nor is poisoned data, nor a WriteFull's enables, which are ones. */
+function ciphertextIn({ layout, word }, wire) {
+  const values = Object.fromEntries(
+    layout.fields.map(({ key, lsb, bits }) => [key, bitsOf(word, lsb, bits)]),
+  );
+  if (!("data" in values) && Number(values.status) === wire.isolate) return {};
+  const isClear = { data: values.poisoned, enables: values.enables === BigInt.asUintN(64, -1n) };
+  return Object.fromEntries(Object.entries(layout.ciphertext).filter(([key]) => !isClear[key]));
+}
+
+function drawBeat(drawing, { layout, word, unknown }, heading, ciphertext) {
   const group = drawing.group(layout.name, heading);
   const isWanted = (field) => field.key !== "data";
-  const fields = drawing.layout(group, layout, word, { unknown, prefix: layout.name, isWanted });
+  const options = { unknown, prefix: layout.name, isWanted, ciphertext };
+  const fields = drawing.layout(group, layout, word, options);
   drawing.bitMap(`${layout.name}: its signals side by side`, fields);
   const [data, enables] = ["data", "enables"].map((key) =>
     layout.fields.find((field) => field.key === key),
@@ -38,11 +50,13 @@ function drawBeat(drawing, { layout, word, unknown }, heading) {
       Number(bitsOf(bits, data.lsb + 8 * lane, 8)),
     );
   const [lanes, masks] = [lanesOf(word), lanesOf(unknown)];
-  const isEnabled = (lane) => !enables || bitsOf(word, enables.lsb + lane, 1) === 1n;
+  const isEnabled = (lane) =>
+    !enables || ciphertext.enables || bitsOf(word, enables.lsb + lane, 1) === 1n;
   const count = lanes.filter((_, lane) => isEnabled(lane)).length;
   const enabled = drawing.field(group, {
     name: data.name,
     value: counted(count, "lane"),
+    meaning: ciphertext.data,
     hue: HUE_OF.data,
   });
   const disabled =

@@ -74,14 +74,15 @@ class Drawing {
   }
 
   /** The fields of `word`, which lies `base` bits into its map. `unknown` has the bits that are X. */
-  layout(group, layout, word, { base = 0, unknown = 0n, prefix = "", isWanted = () => true } = {}) {
+  layout(group, layout, word, options = {}) {
+    const { base = 0, unknown = 0n, prefix = "", isWanted = () => true, ciphertext = {} } = options;
     const fields = layout.fields.map((field, place) => ({ ...field, place })).filter(isWanted);
     return fields.reverse().map(({ key, name, lsb, bits, meanings, place }) => {
       const [value, mask] = [bitsOf(word, lsb, bits), bitsOf(unknown, lsb, bits)];
       return this.field(group, {
         name: name.slice(name.startsWith(prefix) ? prefix.length : 0) || name,
         value: spelt(value, mask, bits),
-        meaning: mask ? "X or Z" : meanings?.[value],
+        meaning: mask ? "X or Z" : (ciphertext[key] ?? meanings?.[value]),
         place: `${bits > 1 ? `bits ${lsb + bits - 1}:${lsb}` : `bit ${lsb}`} of ${layout.source}`,
         hue: /^(reserved|spare)/.test(key)
           ? null

@@ -8,6 +8,7 @@ const FILTER_TERMS = {
   "addr:0x40  addr:0x40-0x7f  addr:0x40:64": "touching an address, a range, or a base and a size",
   "cmd:read,writefull": "a command, by name or number",
   "status:error  status:cmpto": "any status but OKAY, or one by name or number",
+  "is:ciphertext": "protected, and opened by no key",
   "is:open  is:poisoned  is:cut  is:unknown":
     "unanswered; poisoned; cut off; lacking its Request or its address",
   "latency:>200": "in ns, or the capture's cycles or records",
@@ -140,6 +141,7 @@ class FilterParser {
       open: (row) => capture.isOpen(row),
       poisoned: (row) => Boolean(transactions.marks[row] & marks.POISONED),
       cut: (row) => Boolean(transactions.marks[row] & marks.CUT_OFF),
+      ciphertext: (row) => capture.isCiphertext(transactions, row),
       unknown: (row) =>
         transactions.request[row] === NONE || lacksAddress(transactions.request[row]),
     };
@@ -165,7 +167,10 @@ class FilterParser {
       if (request === NONE || transfers.region[request] === NONE) return false;
       const start =
         (BigInt(transfers.region[request]) << shift) + BigInt(transfers.offset[request]);
-      return start <= last && first < start + BigInt(transfers.size[request]);
+      if (!this.#capture.isCiphertext(transfers, request))
+        return start <= last && first < start + BigInt(transfers.size[request]);
+      const hidden = BigInt(wire.hiddenBytes);
+      return start / hidden <= last / hidden && first / hidden <= start / hidden;
     };
   }
 }

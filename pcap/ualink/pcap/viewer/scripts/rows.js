@@ -24,8 +24,9 @@ class Rows {
     const head = transactions.head[row];
     const hasRequest = transactions.request[row] !== NONE;
     const latency = capture.latencyOf(row);
-    const address = hasRequest ? wording.address(head) : "Request not seen";
-    const isUnknown = !hasRequest || address.includes("?");
+    const isCiphertext = capture.isCiphertext(transactions, row);
+    const address = hasRequest || isCiphertext ? wording.address(head) : "Request not seen";
+    const isUnknown = !hasRequest || isCiphertext || address.includes("?");
     const mood = wording.troubles(transactions, row)
       ? "bad"
       : capture.isOpen(row)
@@ -35,7 +36,9 @@ class Rows {
       "div.transaction",
       this.#time(transactions, row),
       this.#way(transactions, row, capture.wayOf(row)),
-      hasRequest ? titled(make("span", wording.name(head))) : make("span.unknown", "unknown"),
+      hasRequest || isCiphertext
+        ? titled(make("span", wording.name(head)))
+        : make("span.unknown", "unknown"),
       titled(make(isUnknown ? "span.code.unknown" : "span.code", address)),
       make("span.number.roomy", transfers.size[head] > 0 && String(transfers.size[head])),
       make("span.code", wording.tag(head)),

@@ -49,15 +49,31 @@ class Wording {
 
   /** With question marks for the bits that the capture cannot know. */
   address(transfer) {
+    if (this.capture.transfers.offset[transfer] === NONE) return "";
+    return this.#marked(transfer, this.#address(transfer));
+  }
+
+  #address(transfer) {
     const { region, offset } = this.capture.transfers;
-    if (offset[transfer] === NONE) return "";
     if (!region[transfer]) return hex(offset[transfer]);
     const low = hex(offset[transfer], this.capture.wire.tl.regionLsb / 4).slice(2);
     return (region[transfer] === NONE ? "0x???" : hex(region[transfer])) + low;
   }
 
   tag(transfer) {
-    return hex(this.capture.transfers.tag[transfer], 3);
+    return this.#marked(transfer, hex(this.capture.transfers.tag[transfer], 3));
+  }
+
+  /** A star is for ciphertext, where there is no room for the word. */
+  #marked(transfer, text) {
+    return this.capture.isCiphertext(this.capture.transfers, transfer) ? `${text}*` : text;
+  }
+
+  #protection(transfer) {
+    const { transfers, texts, marks } = this.capture;
+    if (transfers.marks[transfer] & marks.UNAUTHENTICATED) return " [not authenticated]";
+    const fields = transfers.ciphertext[transfer];
+    return fields === NONE ? "" : ` [ciphertext: ${texts[fields]}]`;
   }
 
   name(transfer) {
@@ -95,12 +111,14 @@ class Wording {
       transfers.status[row] === 0 && wire.statuses[0],
       this.troubles(transfers, row),
     ];
-    return parts.filter(Boolean).join(", ");
+    return parts.filter(Boolean).join(", ") + this.#protection(row);
   }
 
   result(transaction) {
     const { capture } = this;
     const troubles = this.troubles(capture.transactions, transaction);
+    if (capture.isCiphertext(capture.transactions, transaction))
+      return troubles ? `ciphertext, ${troubles}` : "ciphertext";
     const meetsAGap = capture.transactions.marks[transaction] & capture.marks.MEETS_A_GAP;
     const state = meetsAGap ? "not followed beyond a gap" : "open";
     if (capture.isOpen(transaction)) return troubles ? `${state}, ${troubles}` : state;
