@@ -105,7 +105,7 @@ def test_keys_roll_under_load_on_noisy_links_and_no_two_ports_share_one():
     assert sum(port.counters.replays for n in range(3) for port in emulation.link(n).ports)
     keys = [key for tenant in tenants for pair in tenant.masters.values() for key in pair]
     assert len({*keys}) == len(keys)
-    assert "UPLI Write Message" not in emulation.transactions()
+    assert {*emulation.transactions()} == {"Read", "Write", "WriteFull", "AtomicR"}
 
 
 def test_keys_come_of_the_links_seed():
