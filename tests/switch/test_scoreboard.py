@@ -167,3 +167,29 @@ def test_a_reset_may_lose_what_was_inside():
     s.reset()
     forward(s, Tag=2)
     assert blamed(s) == []
+
+
+@pytest.mark.parametrize("scenario", [requests_in_order({}, {"VC": 1}), bursts, write_responses])
+def test_ciphertext_that_overtakes_breaks_its_stream(scenario):
+    kept, swapped = SwitchTrace(encrypted=True), SwitchTrace(encrypted=True)
+    scenario(kept, (1, 2))
+    scenario(swapped, (2, 1))
+    assert blamed(kept) == []
+    assert "SEC.stream-order" in kept.judge().ledgers[SWITCH].exercised
+    assert blamed(swapped)[0] == "SEC.stream-order"
+
+
+def test_every_lane_of_ciphertext_must_cross():
+    s = SwitchTrace(encrypted=True)
+    s.source().write(0, 4, data=DATA)
+    s.target().write(0, 4, data=DATA & 0xFFFF_FFFF)
+    assert blamed(s) == ["UPLI.data-preserved"]
+
+
+def test_responses_whose_encrypted_tags_collide_are_told_apart_by_their_source():
+    s = SwitchTrace(encrypted=True)
+    s.target().write_response(Tag=7)
+    s.target(2).write_response(Tag=7, Src=BYSTANDER).write_response(Tag=8, Src=BYSTANDER)
+    s.source().write_response(Tag=7, Src=BYSTANDER).write_response(Tag=8, Src=BYSTANDER)
+    s.source().write_response(Tag=7)
+    assert blamed(s) == []

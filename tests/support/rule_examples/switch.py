@@ -15,6 +15,7 @@ from support.traces import (
 
 EXAMPLES = Examples(SwitchTrace)
 DATA = filled(0x5A)
+_AUTH_TAG = 0x0123_4567_89AB_CDEF
 
 
 def add(rule, scenario, legal, broken, **options):
@@ -46,6 +47,19 @@ def _response_changed(cmd, channel):
     return scenario
 
 
+def _tagged(cmd, channel):
+    def scenario(s, leaves_with):
+        if channel == "Req":
+            s.source().request(cmd, AuthTag=_AUTH_TAG)
+            s.target().request(cmd, AuthTag=leaves_with)
+        else:
+            forward(s, cmd)
+            s.target().beat(channel, AuthTag=_AUTH_TAG)
+            s.source().beat(channel, AuthTag=leaves_with)
+
+    return scenario
+
+
 def _split(s, sizes):
     s.source().write(0, 128)
     for tag, size in enumerate(sizes):
@@ -67,13 +81,9 @@ for _field in "Len", "NumBeats", "Attr", "MetaData", "ASI":
     add("UPLI.req-fields-preserved", _request_changed, {}, {_field: 1})
 for _change in {"cmd": 9}, {"Addr": 4}, {"Addr": 1 << 56}, {"Tag": 0x401}:
     add("UPLI.req-fields-preserved", _request_changed, {}, _change)
-add(
-    "UPLI.req-fields-preserved",
-    _request_changed,
-    {},
-    {"AuthTag": 1},
-    also=["UPLI.req-authtag-zero-off"],
-)
+for _cmd, _channel in (VENDOR_READ, "Req"), (VENDOR_READ, "RdRsp"), (VENDOR_WRITE, "WrRsp"):
+    for _tag in 0, _AUTH_TAG ^ 1 << 63:
+        add("SEC.switch-forwards-tags", _tagged(_cmd, _channel), _AUTH_TAG, _tag, auth=True)
 add("UPLI.req-not-split", _split, [128], [64, 64])
 add("UPLI.vc-preserved", _request_changed, {}, {"VC": 1})
 add("UPLI.vc-preserved", _read_changed, {}, {"VC": 1}, also=["UPLI.rdrsp-vc-matches-request"])

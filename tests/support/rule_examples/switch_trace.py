@@ -1,6 +1,7 @@
 """Traces of all the interfaces of a small Switch, judged together."""
 
 from collections import defaultdict
+from dataclasses import replace
 
 from support.traces import ACCELERATORS, COMPLETER, IDS, ORIGINATOR, SWITCH, Outcome, Trace
 from ualink.protocol.findings import Ledger
@@ -13,11 +14,13 @@ TABLE_ENTRIES = 16
 class SwitchTrace:
     """Three stations, with the Accelerators of `IDS` on their ports 0. Steps follow in time."""
 
-    def __init__(self, ports=1, strict=True, routed=True):
+    def __init__(self, ports=1, strict=True, routed=True, auth=False, encrypted=False):
         self._sources = [Trace(ports, Place.SWITCH) for _ in IDS]
         self._targets = [Trace(ports, Place.SWITCH) for _ in IDS]
         self.traces = self._sources + self._targets
-        self._ports, self._strict = ports, strict
+        for trace in self.traces:
+            trace.config = replace(trace.config, authenticating=auth, encrypted=encrypted)
+        self._ports, self._strict, self._encrypted = ports, strict, encrypted
         self._actions = defaultdict(list)
         for station in range(len(IDS)) if routed else ():
             for egress, dst in enumerate(IDS):
@@ -55,7 +58,7 @@ class SwitchTrace:
         switch, others = Ledger(), Ledger()
         outcome = Outcome({SWITCH: switch, ACCELERATORS: others})
         scoreboard = SwitchScoreboard(switch, [self._ports] * len(IDS), TABLE_ENTRIES)
-        scoreboard.strict = self._strict
+        scoreboard.strict, scoreboard.encrypted = self._strict, self._encrypted
         ledgers = [{ORIGINATOR: others, COMPLETER: switch}] * len(IDS)
         ledgers += [{ORIGINATOR: switch, COMPLETER: others}] * len(IDS)
         checkers = list(map(InterfaceChecker, [trace.config for trace in self.traces], ledgers))

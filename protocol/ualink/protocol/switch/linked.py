@@ -34,6 +34,7 @@ class LinkedSwitchScoreboard(SwitchScoreboard):
         streams: tuple[StreamConfig, StreamConfig],
     ) -> None:
         super().__init__(ledger, ports, table_entries)
+        self.encrypted = streams[0].encrypted
         self.links: dict[SwitchPort, LinkChecker] = {}
         self._ledger, self._accelerators, self._streams = ledger, accelerators, streams
         self._views: dict[SwitchPort, dict[Device, UpliView]] = {}

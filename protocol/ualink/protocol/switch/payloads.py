@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from ualink.protocol.findings import Judge
 from ualink.protocol.upli.checks.events import Damage
-from ualink.protocol.upli.lanes import bits_of
+from ualink.protocol.upli.lanes import ALL_BITS, bits_of
 from ualink.protocol.upli.signals import RdRspBeat
 from ualink.protocol.upli.transactions import Payload, Request
 
@@ -12,7 +12,12 @@ _Burst = tuple[Request, Mapping[int, Damage]]
 
 
 def check_request_data(
-    judge: Judge, origin: object, entered: _Burst, left: _Burst, fault_in_core: bool
+    judge: Judge,
+    origin: object,
+    entered: _Burst,
+    left: _Burst,
+    fault_in_core: bool,
+    encrypted: bool,
 ) -> None:
     (sent, damage_in), (delivered, damage_out) = entered, left
     if not sent.data:
@@ -33,7 +38,7 @@ def check_request_data(
             _check_still_poisoned(judge, origin, offset, after)
         elif not (fault_in_core and after.poisoned):
             rule = "RAS.poison-per-beat" if tainted else "UPLI.data-preserved"
-            _check_intact(judge, origin, rule, offset, before, after)
+            _check_intact(judge, origin, rule, offset, before, after, encrypted)
 
 
 def check_dropped_data(judge: Judge, origin: object, entered: _Burst, left: _Burst) -> None:
@@ -91,9 +96,16 @@ def _check_still_poisoned(judge: Judge, origin: object, offset: int, after: Payl
 
 
 def _check_intact(
-    judge: Judge, origin: object, rule: str, offset: int, before: Payload, after: Payload
+    judge: Judge,
+    origin: object,
+    rule: str,
+    offset: int,
+    before: Payload,
+    after: Payload,
+    encrypted: bool = False,
 ) -> None:
-    changed = (before.data ^ after.data) & bits_of(before.enables)
+    """Encrypted enables do not say which lanes matter."""
+    changed = (before.data ^ after.data) & (ALL_BITS if encrypted else bits_of(before.enables))
     if fail := judge.check(
         rule, not (changed or after.poisoned or before.enables != after.enables)
     ):

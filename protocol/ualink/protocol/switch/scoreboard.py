@@ -107,6 +107,8 @@ class SwitchScoreboard:
     def __init__(self, ledger: Ledger, ports: Sequence[int], table_entries: int) -> None:
         self.tables = [RouteTable(table_entries) for _ in ports]
         self.strict = True
+        self.encrypted = False
+        """Whether UALinkSec protects the traffic. Then each path is a stream."""
         self.cycle = 0
         self._ports = ports
         self._at: SwitchPort | None = None
@@ -183,7 +185,8 @@ class SwitchScoreboard:
                 if item.may_vanish:
                     check_dropped_data(self._judge, item, sent, delivered)
                 else:
-                    check_request_data(self._judge, item, sent, delivered, self.fault_in_core)
+                    facts = self.fault_in_core, self.encrypted
+                    check_request_data(self._judge, item, sent, delivered, *facts)
         for event in responses:
             if type(event) is ResponseBeat:
                 item = self._release(station, event.beat)
@@ -254,11 +257,12 @@ class SwitchScoreboard:
     def _likeliest(self, twins: list[_Item], header: _Header) -> _Item:
         """Among items that look the same, prefer one that is owed and overtakes nothing."""
 
-        def misfit(item: _Item) -> tuple[bool, bool, bool]:
+        def misfit(item: _Item) -> tuple[bool, ...]:
             assert item.egress
             other_data = isinstance(header, RdRspBeat) and header.data != item.header.data  # type: ignore[union-attr]
             first = self._paths[type(header), item.ingress, item.egress][0]
-            return other_data, item.may_vanish, first is not item
+            # Encrypted tags collide, so only the source ID may tell two Responses apart.
+            return other_data, item.may_vanish, header.src != item.header.src, first is not item
 
         return min(twins, key=misfit)
 
@@ -279,9 +283,10 @@ class SwitchScoreboard:
             if other is item:
                 ahead = False
             elif not other.may_vanish and (rule := self._rule_ordering(other.header, item.header)):
-                if fail := self._judge.check(rule, not ahead):
-                    actual = f"{_describe(item.header)} overtook it"
-                    fail(f"first {_describe(other.header)}", actual, [other, item])
+                for each in ("SEC.stream-order", rule) if self.encrypted else (rule,):
+                    if fail := self._judge.check(each, not ahead):
+                        actual = f"{_describe(item.header)} overtook it"
+                        fail(f"first {_describe(other.header)}", actual, [other, item])
                 return
 
     def _rule_ordering(self, one: _Header, other: _Header) -> str | None:

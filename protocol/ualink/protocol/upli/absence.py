@@ -35,6 +35,7 @@ _JUDGED_ON_OUTPUTS: dict[str, tuple[str, ...]] = {
     "RAS.rdrsp-parity-poisons": ("RdRspDataError",),
     "RAS.core-data-error-poisons": ("OrigDataError",),
     "RAS.poison-parity-regenerated": ("OrigDataParity", "RdRspDataParity"),
+    "SEC.switch-forwards-tags": _ending("AuthTag"),
     **{
         f"UPLI.{channel.lower()}-authtag-zero-{when}": (f"{channel}AuthTag",)
         for channel in ("Req", "RdRsp", "WrRsp")

@@ -94,6 +94,7 @@ class Item:
 class Backlog:
     def __init__(self, judge: Judge, request_order_rule: str) -> None:
         self.strict = True
+        self.encrypted = False
         self.gone: deque[Item] = deque(maxlen=_REMEMBERED)
         """Delivered or forbidden: none of these may leave from now on."""
         self._judge, self._request_order_rule = judge, request_order_rule
@@ -136,9 +137,19 @@ class Backlog:
     def retire(self, item: Item, *, in_order: bool = True) -> None:
         queue = self._queues[item.queue]
         if in_order:
+            if self.encrypted:
+                self._check_stream_order(item, queue)
             self._check_order(item, queue)
         queue.remove(item)
         self.gone.append(item)
+
+    def _check_stream_order(self, item: Item, queue: list[Item]) -> None:
+        """Of UALinkSec, which asks only for the order between one pair of IDs (9.5.8)."""
+        ids = item.transfer.src, item.transfer.dst
+        owed = (each for each in queue if each is item or not each.may_vanish)
+        first, *others = (each for each in owed if (each.transfer.src, each.transfer.dst) == ids)
+        if others and (fail := self._judge.check("SEC.stream-order", first is item)):
+            fail(f"first {first.transfer}", f"{item.transfer} overtook it", [first, item])
 
     def _check_order(self, item: Item, queue: list[Item]) -> None:
         rule = self._request_order_rule if item.queue[1] == "request" else "TL.response-order"

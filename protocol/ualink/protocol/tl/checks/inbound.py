@@ -206,7 +206,7 @@ class Inbound:
             if self._config.auth and (fail := check("TL.poison-rx-zero-data", not beat.data)):
                 fail(f"64 bytes of zeros in poisoned {name}", f"{beat.data:#x}", [item])
         else:
-            changed = (sent.data ^ beat.data) & bits_that_matter(transfer, sent)
+            changed = (sent.data ^ beat.data) & bits_that_matter(transfer, sent, self._config)
             if fail := check(rules.data, not changed):
                 lane = ((changed & -changed).bit_length() - 1) // 8
                 was, now = (each.data >> 8 * lane & 0xFF for each in (sent, beat))

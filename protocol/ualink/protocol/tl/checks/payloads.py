@@ -60,10 +60,10 @@ def rules_for(transfer: Transfer) -> PayloadRules:
     return _OF_READS
 
 
-def bits_that_matter(transfer: Transfer, beat: Payload) -> int:
-    """A Write's disabled lanes need not cross."""
+def bits_that_matter(transfer: Transfer, beat: Payload, config: StreamConfig) -> int:
+    """A Write's disabled lanes need not cross, unless its enables are ciphertext."""
     is_write = isinstance(transfer, Request) and transfer.cmd == WRITE
-    return bits_of(beat.enables) if is_write else ALL_BITS
+    return bits_of(beat.enables) if is_write and not config.encrypted else ALL_BITS
 
 
 class OutboundPayloads:
@@ -100,7 +100,7 @@ class OutboundPayloads:
             is_sound = len(given.data) == item.beats and not is_damaged
             return enables_half(given, self._config), enables_in_use(given, self._config) * is_sound
         beat = given.data[half.number >> 1]
-        mask = 0 if beat.poisoned else bits_that_matter(given, beat)
+        mask = 0 if beat.poisoned else bits_that_matter(given, beat, self._config)
         return data_half(given, half.number), mask >> HALF_BITS * (half.number & 1) & HALF
 
     def _diagnose(

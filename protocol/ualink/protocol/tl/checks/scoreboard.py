@@ -77,6 +77,7 @@ class TlScoreboard:
         self._outbound = Backlog(judge, "TL.tx-request-order")
         self._inbound = Backlog(judge, "TL.rx-request-order")
         self._outbound.strict = self._inbound.strict = strict
+        self._outbound.encrypted = self._inbound.encrypted = config.encrypted
         self._arriving: dict[Transaction, Item] = {}
         self._ports = [self._new_port(port) for port in range(ports)]
 
@@ -115,7 +116,8 @@ class TlScoreboard:
 
     def _admit_request(self, request: Request) -> Item:
         beats = request.num_beats + 1 if request.cmd & CARRIES_DATA else 0
-        self._ports[request.port].inbound.responders[request.src, request.tag] = request.dst
+        if not self._config.encrypted:
+            self._ports[request.port].inbound.responders[request.src, request.tag] = request.dst
         return self._admit(Item(request, beats, self.cycle), REQ, *[ORIG_DATA] * bool(beats))
 
     def _admit_beat(self, beat: RdRspBeat | WrRspBeat, damaged: bool) -> None:
