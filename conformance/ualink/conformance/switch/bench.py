@@ -74,6 +74,7 @@ class SwitchBench(Routing, Bench):
 
     async def _after_reset(self, random: Random) -> None:
         self._new_scoreboard()
+        self.scoreboard.encrypted = self.ingress[0].config.interface.encrypted
         await self._open_routes(random)
 
     def respond(self, station: int, response: Response) -> None:

@@ -19,6 +19,8 @@ from ualink.conformance.tl.partner_agent import PartnerConfig
 from ualink.conformance.tl.terms import Terms
 from ualink.conformance.upli.bench import PLAIN
 from ualink.conformance.upli.traffic import RandomDevice
+from ualink.pcap.records import Layer, Tap
+from ualink.protocol import UsageError
 from ualink.protocol.findings import Ledger
 from ualink.protocol.switch import SwitchPort
 from ualink.protocol.switch.linked import Crossing, LinkedSwitchScoreboard
@@ -37,7 +39,7 @@ class LinkedSwitchBench(Routing, LinksBench):
         super().__init__(dut, job, test)
         self.answer = self.device = RandomDevice(Random())
         self.arrivals = []
-        self._terms: Sequence[Terms] = ()
+        self._terms: Sequence[Terms] = [Terms()]
         self._behaviour = PLAIN
         self.stations: list[StationAgent] = []
         """The Accelerators on the links of each of the Switch's stations."""
@@ -69,20 +71,43 @@ class LinkedSwitchBench(Routing, LinksBench):
     async def reset(
         self, behaviour: Behaviour = PLAIN, *, terms: Sequence[Terms] = (), **options: Any
     ) -> None:
-        """The stations' Accelerators take their credits and packing from `terms`, in rotation."""
-        self._behaviour, self._terms = behaviour, terms
+        """The stations' Accelerators take their credits and packing from `terms`, in rotation.
+
+        The first says whether all links carry AuthTags, and ciphertext.
+        """
+        self._behaviour, self._terms = behaviour, terms or [Terms()]
+        if self._auth not in self.design.tl.auth:
+            raise UsageError(f"the description's tl.auth does not include {self._auth!r}")
         await super().reset(**options)
 
+    @property
+    def _auth(self) -> bool:
+        wanted = self._terms[0].auth
+        return self.design.tl.auth[0] if wanted is None else wanted
+
+    def tap(self, layer: Layer, name: str) -> Tap:
+        return replace(
+            super().tap(layer, name), auth=self._auth, encrypted=self._terms[0].encrypted
+        )
+
     def _in_reset_now(self, random: Random) -> None:
-        design, auth = self.design, self.design.tl.auth[0]
-        streams = design.tl.streams(Device.SWITCH, auth)
+        design, auth, encrypted = self.design, self._auth, self._terms[0].encrypted
+        sent, received = design.tl.streams(Device.SWITCH, auth)
+        streams = replace(sent, encrypted=encrypted), replace(received, encrypted=encrypted)
+        if self.has_hook("configure_tl"):
+            self.hooks.configure_tl(
+                device=Device.SWITCH.value,
+                auth=auth,
+                shared_data=any(design.tl.shared_data[:1]),
+                compress_with_auth=False,
+            )
         self.device.random.seed(random.getrandbits(32))
         self.device.auth_tags = auth
         self.vcs, self.max_beats = range(VIRTUAL_CHANNELS), 4
         self.sent: dict[SwitchPort, list[Unpacked]] = {at: [] for at in self.switch_ports}
         """Each TL flit with a field in it that the Switch has sent there since the reset."""
         for station, agent in enumerate(self.stations):
-            terms = self._terms[station % len(self._terms)] if self._terms else Terms()
+            terms = self._terms[station % len(self._terms)]
             config, ports = agent.config, self.ports[station]
             config.sent, config.received = streams
             config.grant, config.packing, config.back_off = terms.grant, terms.packing, terms.caps

@@ -71,7 +71,8 @@ class TlBench(Bench):
     def tap(self, layer: Layer, name: str) -> Tap:
         sent, operands = self._link_settings.sent, self.ingress.config.interface.atomic_operands
         tap = super().tap(layer, name)
-        return replace(tap, sender=sent.sender, auth=sent.auth, atomic_operands=dict(operands))
+        tap = replace(tap, sender=sent.sender, auth=sent.auth, encrypted=sent.encrypted)
+        return replace(tap, atomic_operands=dict(operands))
 
     def _link_config(self, dut: Any, job: Job) -> PartnerConfig:
         return PartnerConfig(self.clocking)
@@ -147,14 +148,17 @@ class TlBench(Bench):
         design, terms, config, ports = self.design, self.terms, self.link.config, self.ports[0]
         device = Device(terms.device or design.tl.device[0])
         auth = design.tl.auth[0] if terms.auth is None else terms.auth
-        config.sent, config.received = design.tl.streams(device, auth)
+        config.sent, config.received = (
+            replace(each, encrypted=terms.encrypted) for each in design.tl.streams(device, auth)
+        )
         config.ports, config.seed, config.behaviour = ports, random.getrandbits(32), self._behaviour
         config.grant, config.packing, config.back_off = terms.grant, terms.packing, terms.caps
         config.gap_chance, config.stall_chance = terms.gap_chance, terms.stall_chance
         self.link.driver.restart()
         for agent, place in zip(self.agents, _PLACES[device], strict=True):
-            facts = replace(agent.config.interface, accelerator_id=None)
+            facts = replace(agent.config.interface, accelerator_id=None, encrypted=terms.encrypted)
             agent.config.interface = replace(facts, place=place, authenticating=auth)
+            agent.transmitter.restart()
         self.device.auth_tags = auth
         self.arrivals.clear()
         seeded = Random(random.getrandbits(32))

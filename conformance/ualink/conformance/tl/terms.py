@@ -27,6 +27,8 @@ class Terms:
     """Modes for the design's hook of that name."""
     strict: bool = False
     """For a design with the hook `set_strict`."""
+    encrypted: bool = False
+    """Tells the checkers that the traffic is ciphertext. The design is told nothing."""
 
     grant: Grant = field(default_factory=Grant)
     packing: Packing = field(default_factory=Packing)

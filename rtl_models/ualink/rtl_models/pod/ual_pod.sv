@@ -135,6 +135,7 @@ module ual_pod
     .UartDWords     (UartDWords)
   ) u_switch (
     .bifurcation_i({NumStations{OneX4}}),
+    .auth_i       (1'b0),
     .tx_data_o    (tx_data),
     .rx_data_i    (rx_data),
     .reg_rdata_o  (switch_rdata),

@@ -35,3 +35,7 @@ class Hooks(SwitchHooks):
     def configure(self, ports: Sequence[int], accelerator_id: int) -> None:
         super().configure(ports, accelerator_id)
         self._ports_in_use = tuple(ports)
+
+    def configure_tl(self, *, auth: bool, **_: object) -> None:
+        """All else about its TLs is built in."""
+        self._pins["auth_i"] = auth

@@ -1,7 +1,7 @@
 /// A Switch: `ual_switch_core` with a `ual_station` on each of its stations. Only links leave it.
 ///
 /// Link number station * NumPorts + port indexes the RS's control bits and the register bus. The
-/// TLs carry no AuthTags, offer no Shared Data Buffers and never back off.
+/// TLs offer no Shared Data Buffers and never back off.
 module ual_switch
   import ual_upli_pkg::*;
 #(
@@ -36,6 +36,8 @@ module ual_switch
   /// Straps.
   input  logic [NumStations-1:0][1:0] bifurcation_i,
   input  logic                        auto_start_i,
+  /// Every link carries AuthTags, and Responses keep their source ID.
+  input  logic                        auth_i,
 
   /// Each link's RS, as in `ual_dl`.
   output logic [511:0]                tx_data_o[NumStations][NumPorts],
@@ -163,7 +165,7 @@ module ual_switch
       .reg_wdata_i,
       .reg_read_i                  (reg_read_i && selected),
       .reg_rdata_o                 (rdata[s]),
-      .auth_i                      (1'b0),
+      .auth_i,
       .compress_with_auth_i        (1'b0),
       .shared_data_i               (1'b0),
       .tx_cache_off_i              (1'b0),
