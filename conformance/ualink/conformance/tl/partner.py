@@ -37,6 +37,8 @@ class Partner:
         """While set, it keeps its Responses back."""
         self.longest_response = 4
         """A longer Read Response goes beat by beat, for a design that grants few credits."""
+        self.on_unpaired: Callable[[ResponsePart], None] | None = None
+        """Is given each Response that answers no open Request, as none of ciphertext does."""
         self.cycle = 0
         self._new_end, self._device, self._behaviour = new_end, device, behaviour
         self._random = Random(seed)
@@ -108,6 +110,8 @@ class Partner:
 
     def _accept(self, part: ResponsePart) -> None:
         if (key := (part.port, part.dst, part.tag)) not in self._open:
+            if self.on_unpaired:
+                self.on_unpaired(part)
             return
         transaction, beats = self._open[key]
         beats |= enumerate(part.data, part.offset)

@@ -1,6 +1,7 @@
 """A UPLI Originator, cycle by cycle: tags, bursts, Response assembly and Isolation Mode."""
 
 from collections import deque
+from collections.abc import Callable
 from dataclasses import fields
 from operator import attrgetter
 
@@ -41,6 +42,8 @@ class Originator(Endpoint):
         self.isolated = False
         self.follows_tags = True
         """Clear it to send ciphertext, whose tags may repeat, and come back as others."""
+        self.on_unpaired: Callable[[RdRspBeat | WrRspBeat], None] | None = None
+        """Is given each Response beat that answers no open Request, as none of ciphertext does."""
         self._queues: list[deque[Transaction]] = [deque() for _ in range(ports)]
         self._bursts: list[deque[int]] = [deque() for _ in range(ports)]
         self._open: dict[tuple[int, int, int], tuple[Transaction, dict[int, Payload]]] = {}
@@ -130,6 +133,8 @@ class Originator(Endpoint):
             return
         key = beat.port, beat.dst, beat.tag
         if key not in self._open:
+            if self.on_unpaired:
+                self.on_unpaired(beat)
             return
         transaction, beats = self._open[key]
         if isinstance(beat, RdRspBeat):
