@@ -34,9 +34,8 @@ BUGS = [
 @pytest.mark.parametrize(("design", "bug", "seed"), BUGS)
 def test_bug_is_caught_under_its_rule(design, bug, seed, tmp_path):
     is_passive = rule(bug.rule).judge == "checker"
-    results = conform(
-        design, tmp_path, bug=bug.name, pattern=bug.case, seed=seed, captures=is_passive
-    )
+    chosen = {"bug": bug.name, "variant": bug.variant, "pattern": bug.case}
+    results = conform(design, tmp_path, seed=seed, captures=is_passive, **chosen)
     assert bug.rule in broken(results), summary(results)
     assert results.rule_results()[bug.rule].state == "failed"
     if rule(bug.rule).level == "shall":

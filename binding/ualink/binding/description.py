@@ -9,6 +9,7 @@ from typing import Any, Literal
 from ualink.binding.flit_tables import DeviceName, DlFacts, FlitBinding, TlFacts
 from ualink.binding.literals import Value
 from ualink.binding.reduction_table import ReductionFacts
+from ualink.binding.security_table import SecurityFacts
 from ualink.binding.toml_files import Table
 from ualink.protocol.upli import DEFAULT_ATOMICS, AddressMap, Side, Status, Window
 from ualink.protocol.upli.atomics import AtomicTable
@@ -41,6 +42,7 @@ class Role(StrEnum):
     SWITCH = "switch"
     POD = "pod"
     REDUCTION = "reduction"
+    SECURITY = "security"
 
     @property
     def base(self) -> "Role":
@@ -57,7 +59,12 @@ class Role(StrEnum):
 
     @property
     def has_upli(self) -> bool:
-        return self.relays or self in (Role.COMPLETER, Role.ORIGINATOR)
+        return self.relays or self in (Role.COMPLETER, Role.ORIGINATOR, Role.SECURITY)
+
+    @property
+    def copies(self) -> int:
+        """Of the design, in one simulation. A security block's peers are others like it."""
+        return 3 if self is Role.SECURITY else 1
 
     @property
     def has_links(self) -> bool:
@@ -69,7 +76,16 @@ class Role(StrEnum):
         return self.base in (Role.SWITCH_CORE, Role.SWITCH, Role.POD)
 
 
-UPLI_ROLES = tuple(role for role in Role if role.has_upli)
+UPLI_ROLES = tuple(role for role in Role if role.has_upli and role is not Role.SECURITY)
+"""Those that the cases of UPLI itself are run on."""
+SECURITY_SIDES = {
+    "originator": Side.COMPLETER,
+    "egress": Side.ORIGINATOR,
+    "ingress": Side.COMPLETER,
+    "completer": Side.ORIGINATOR,
+}
+"""A security block's interfaces, in the order of a Request's way, and the side that it plays."""
+CIPHERTEXT_TABLES = "egress", "ingress"
 TL_ROLES = Role.TL, Role.STATION
 
 
@@ -127,6 +143,8 @@ class Interface:
     """The side that the design plays."""
     station: int
     binding: InterfaceBinding
+    copy: int = 0
+    """Of the design. Those after the first exist only in a simulation."""
 
     @property
     def table(self) -> str:
@@ -190,9 +208,13 @@ class Description(Table):
     upli: InterfaceBinding = field(default_factory=InterfaceBinding)
     """The interface of a Completer or an Originator."""
     ingress: InterfaceBinding = field(default_factory=InterfaceBinding)
-    """Where Requests enter a Switch or a TL, which is the Completer there."""
+    """Where Requests enter a Switch or a TL, or a security block as ciphertext."""
     egress: InterfaceBinding = field(default_factory=InterfaceBinding)
     """Where Requests leave it."""
+    originator: InterfaceBinding = field(default_factory=InterfaceBinding)
+    """Where a security block meets its Accelerator's Originator."""
+    completer: InterfaceBinding = field(default_factory=InterfaceBinding)
+    """Where it meets the Completer."""
     tx: FlitBinding = field(default_factory=FlitBinding)
     """The flits that it sends: a TL's, or else DL flits. Of a pod, its Switch's."""
     rx: FlitBinding = field(default_factory=FlitBinding)
@@ -208,6 +230,7 @@ class Description(Table):
     tl: TlFacts = field(default_factory=TlFacts)
     dl: DlFacts = field(default_factory=DlFacts)
     reduction: ReductionFacts | None = None
+    security: SecurityFacts = field(default_factory=SecurityFacts)
     ties: dict[str, int | str] = field(default_factory=dict)
     """Other inputs, each with its value after a reset (-1 is all ones), or a port to follow."""
 
@@ -272,6 +295,9 @@ class Description(Table):
     def interfaces(self) -> list[Interface]:
         if not self.role.has_upli:
             return []
+        if self.role is Role.SECURITY:
+            sides = SECURITY_SIDES.items()
+            return [Interface(table, side, 0, getattr(self, table)) for table, side in sides]
         if not self.role.relays:
             side = Side.COMPLETER if self.role is Role.COMPLETER else Side.ORIGINATOR
             return [Interface("upli", side, 0, self.upli)]

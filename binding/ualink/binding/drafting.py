@@ -8,7 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import get_args
 
-from ualink.binding.description import FORMAT, Description, Role
+from ualink.binding.description import CIPHERTEXT_TABLES, FORMAT, SECURITY_SIDES, Description, Role
 from ualink.binding.draft import Draft, Raw, inline
 from ualink.binding.elaboration import TopModule
 from ualink.binding.flit_drafting import FlitGuesses
@@ -41,6 +41,17 @@ _ENGINE_TABLE = [
     "# members_share_stations = true",
     f"# types = {json.dumps(get_args(TypeName))}",
 ]
+_SECURITY_TABLE = [
+    "",
+    "[security]  # CHECK: [egress] and [ingress] must be the two that carry ciphertext",
+    '# profile = "ours"  # or a Python file; then every bit of ciphertext is checked',
+    "# integrity = false  # if it has encryption alone",
+    "# key_roll_timeout = 3000  # in cycles",
+    "# isolates = true  # if it passes nothing until it is set up",
+]
+_CIPHERTEXT_WORDS = re.compile(
+    r"cipher|enc|secure|sealed|link|fabric|gress|(?<![a-z])(tl|ct)(?![a-z])", re.IGNORECASE
+)
 _CHOICES_BY_ROLE = {
     Role.COMPLETER: [
         _COMMANDS,
@@ -55,6 +66,7 @@ _CHOICES_BY_ROLE = {
     Role.SWITCH_CORE: [_ORDERING, _TABLE_ENTRIES],
     Role.TL: [_ORDERING],
     Role.DL: [],
+    Role.SECURITY: [],
     Role.STATION: [_ORDERING],
     Role.SWITCH: [_ORDERING, _TABLE_ENTRIES],
     Role.POD: [_COMMANDS, _ATOMICS, _TABLE_ENTRIES],
@@ -82,7 +94,11 @@ class _Drafter:
             sides = {"ingress": Side.COMPLETER, "egress": Side.ORIGINATOR}
         elif not given.role.has_upli:
             sides = {}
-        matches = {table: matcher.match(side) for table, side in sides.items()}
+        if given.role is Role.SECURITY:
+            sides = SECURITY_SIDES
+            matches = {table: _match_security(top, table) for table in sides}
+        else:
+            matches = {table: matcher.match(side) for table, side in sides.items()}
         if "upli" in sides and len(matcher.match(sides["upli"].peer).settled) > 2 * len(
             matches["upli"].settled
         ):
@@ -114,6 +130,8 @@ class _Drafter:
             flits.write(draft)
         if given.role is Role.REDUCTION:
             draft.lines += _ENGINE_TABLE
+        if given.role is Role.SECURITY:
+            draft.lines += _SECURITY_TABLE
         self._ties()
 
     def _guess_flits(self, role: Role) -> FlitGuesses:
@@ -182,7 +200,7 @@ class _Drafter:
         draft.comment(
             "The suite assumes the least. Say what else the design does, and more is checked."
         )
-        if role not in (Role.DL, Role.POD):
+        if role not in (Role.DL, Role.POD, Role.SECURITY):
             draft.key("bifurcations", [_BIFURCATIONS[ports]], 'any of "x4", "x2", "x1"')
         draft.lines += _CHOICES_BY_ROLE[role.base]
         if role.routes:
@@ -312,6 +330,15 @@ class _Drafter:
         for port in self._top.ports:
             if port.unusable:
                 self.draft.comment(f"CHECK: {port.name} {port.unusable}, so it is left open.")
+
+
+def _match_security(top: TopModule, table: str) -> Match:
+    """Two interfaces have each direction, so only names can tell which carries ciphertext."""
+
+    def is_on_its_side(path: str) -> bool:
+        return bool(_CIPHERTEXT_WORDS.search(path.split(".")[0])) == (table in CIPHERTEXT_TABLES)
+
+    return Matcher(top, False, is_on_its_side).match(SECURITY_SIDES[table])
 
 
 def _bits(signal: str) -> int:

@@ -47,6 +47,34 @@ _ENGINE = '''
         """Write a group's entry. Each member is (id, station, base). With none, remove it."""
         raise NotImplementedError("write this hook")
 '''
+_KEYS = '''
+    def configure(self, ports, accelerator_id):
+        """Called in reset. This copy of the design must take this ID, if it has a use for one."""
+
+    async def set_mode(self, mode):
+        """It is "off", "encryption" or "integrity"."""
+        raise NotImplementedError("write this hook")
+
+    async def load_key(self, direction, peer, slot, key, active):
+        """Put 32 bytes in slot 0 or 1 of "tx" or "rx", as valid. With None, make it invalid."""
+        raise NotImplementedError("write this hook")
+
+    async def set_thresholds(self, direction, peer, derived, master):
+        """When a stream key and the master key expire. None is not configured."""
+        raise NotImplementedError("write this hook")
+
+    async def derive(self, direction, peer):
+        """Start the first key derivation, and wait for its end."""
+        raise NotImplementedError("write this hook")
+
+    async def enable(self, direction):
+        """Let traffic through."""
+        raise NotImplementedError("write this hook")
+
+    async def security_events(self):
+        """Each (kind, peer) since the last call: integrity, expired, stale, invalid or timeout."""
+        raise NotImplementedError("write this hook")
+'''
 _OF_AN_ORIGINATOR = _COMMANDS.format(
     who="The design", rest=", unless the description fixes one", which="", which_alone=""
 )
@@ -60,4 +88,5 @@ TEMPLATES = {
     Role.SWITCH: _HEAD + _ROUTES,
     Role.POD: _HEAD + _ROUTES + _OF_A_POD,
     Role.REDUCTION: _HEAD + _ROUTES + _ENGINE,
+    Role.SECURITY: _HEAD + _KEYS,
 }

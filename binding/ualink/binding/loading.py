@@ -7,7 +7,7 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
-from ualink.binding.description import FORMAT, OPERATIONS, Description, Role
+from ualink.binding.description import FORMAT, OPERATIONS, SECURITY_SIDES, Description, Role
 from ualink.binding.errors import DescriptionError, refusal
 from ualink.binding.file_lists import (
     LIST_SUFFIXES,
@@ -20,6 +20,8 @@ from ualink.binding.file_lists import (
 from ualink.binding.flit_tables import DlFacts
 from ualink.binding.literals import IDENTIFIER
 from ualink.binding.toml_files import read_toml, validated
+from ualink.protocol import UsageError
+from ualink.protocol.security.profile_files import load_profile
 from ualink.protocol.tl.config import MAX_ROWS, MAX_WAYS
 from ualink.protocol.upli.encodings import ADDRESS_BITS, ID_BITS, REGION_BYTES
 
@@ -36,7 +38,9 @@ _TABLES = {
     Role.SWITCH: ("tx", "rx", "tl", "dl"),
     Role.POD: ("tx", "rx", "accelerator_tx", "accelerator_rx", "tl", "dl"),
     Role.REDUCTION: ("ingress", "egress", "reduction"),
+    Role.SECURITY: (*SECURITY_SIDES, "security"),
 }
+_JOBS_OF_HOOKS = {Role.ORIGINATOR: "start traffic", Role.SECURITY: "load keys"}
 _BLANK = Description(1, Role.COMPLETER, "", (), ())
 
 Tell = Callable[[str], None]
@@ -149,8 +153,12 @@ def with_files_found(
     for name in design.data_files:
         if name.is_absolute() or ".." in name.parts or not (folder / name).is_file():
             problems.append(f"data_files: {name} is no file in or below the description's folder")
+    profile = design.security.profile
+    if profile.lower().endswith(".py"):
+        profile = str(next(iter(files("security.profile", Path(profile))), ""))
     return replace(
         design,
+        security=replace(design.security, profile=profile),
         file_lists=tuple(lists),
         working_dir=working_dir,
         sources=tuple(dict.fromkeys(listed.files)),
@@ -187,6 +195,8 @@ def _contradictions(design: Description) -> Iterator[str]:
         yield from _link_problems(design)
     if role is Role.REDUCTION:
         yield from _engine_problems(design)
+    if role is Role.SECURITY:
+        yield from _security_problems(design)
     for plusarg in design.plusargs:
         if not plusarg.startswith("+"):
             yield f"plusargs: {plusarg!r} does not start with +"
@@ -230,9 +240,14 @@ def _contradictions(design: Description) -> Iterator[str]:
 
 def _wants_of_a_run(design: Description) -> Iterator[str]:
     yield from memory_problems(design)
-    if (design.role.routes or design.role is Role.ORIGINATOR) and design.hooks is None:
-        job = "program routes" if design.role.routes else "start traffic"
+    job = "program routes" if design.role.routes else _JOBS_OF_HOOKS.get(design.role)
+    if job and design.hooks is None:
         yield f"hooks: a design of role {design.role} needs a hooks file, to {job}"
+    if design.role is Role.SECURITY and design.security.profile:
+        try:
+            load_profile(design.security.profile)
+        except UsageError as error:
+            yield f"security.profile: {error}"
 
 
 def _link_problems(design: Description) -> Iterator[str]:
@@ -258,6 +273,14 @@ def _engine_problems(design: Description) -> Iterator[str]:
     yield from design.reduction.problems()
     if design.table_entries <= design.stations * max(design.port_counts, default=1):
         yield "table_entries: the engine needs an ID besides one for each port"
+
+
+def _security_problems(design: Description) -> Iterator[str]:
+    yield from design.security.problems()
+    if design.port_counts != [1]:
+        yield 'bifurcations: a security block is tested on one port, so only "x4"'
+    if design.accelerator_id is not None:
+        yield "accelerator_id: three copies of a security block meet, so its ID cannot be fixed"
 
 
 def memory_problems(design: Description) -> Iterator[str]:

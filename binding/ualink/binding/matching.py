@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 from ualink.binding.elaboration import TopModule
@@ -40,12 +40,15 @@ class Match:
 
 
 class Matcher:
-    def __init__(self, top: TopModule, is_switch: bool) -> None:
+    def __init__(
+        self, top: TopModule, is_switch: bool, among: Callable[[str], bool] = bool
+    ) -> None:
+        """`among` chooses the ports and members to look at, by their paths."""
         self._is_switch = is_switch
         self._named: dict[str, list[tuple[Slice, Name, int]]] = defaultdict(list)
         for path, name in read_names(top.slices).items():
             piece = top.slices[path]
-            for signal, spare_words in meanings(name.words).items():
+            for signal, spare_words in meanings(name.words).items() if among(path) else ():
                 self._named[signal].append((piece, name, spare_words))
         self._first_station, self.stations = self._count_stations() if is_switch else (0, 1)
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
 
-from ualink.binding.description import Description, Interface, Role
+from ualink.binding.description import SECURITY_SIDES, Description, Interface, Role
 from ualink.binding.elaboration import TopModule
 from ualink.binding.errors import DescriptionError, suggestion
 from ualink.binding.flit_wiring import FlitWiring, wire_flits
@@ -47,7 +47,7 @@ class Wiring:
 def wire(design: Description, top: TopModule) -> Wiring:
     binder = _Binder(design, top)
     if binder.problems:
-        of_upli = any(key.startswith(("upli", "ingress", "egress")) for key in binder.problems)
+        of_upli = any(key.startswith(("upli", *SECURITY_SIDES)) for key in binder.problems)
         rule = f" ({SIGNAL_SET_RULE})" * of_upli
         heading = f"The ports of {design.top} do not fit the description{rule}:"
         lines = [f"{key}: {problem}" for key, problem in binder.problems.items()]

@@ -45,6 +45,8 @@ class Bug(Table):
     case: str
     """A case that catches it."""
     edits: tuple[Edit, ...]
+    variant: str | None = None
+    """Of the design, if the rule binds only that."""
 
 
 @dataclass(frozen=True)

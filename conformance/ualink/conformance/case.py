@@ -13,7 +13,7 @@ from ualink.protocol import UsageError
 from ualink.protocol.rules import rule
 
 _Body = TypeVar("_Body", bound=Callable[[Any], Awaitable[None]])
-_LAYERS = "upli", "tl", "dl", "station", "switch", "pod", "reduction"
+_LAYERS = "upli", "tl", "dl", "station", "switch", "pod", "reduction", "security"
 _CASE_PACKAGES = [f"ualink.conformance.{layer}.cases" for layer in _LAYERS]
 
 

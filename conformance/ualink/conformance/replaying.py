@@ -11,7 +11,7 @@ from ualink.protocol.upli.checks.command_scoreboard import DeviceCommand
 from ualink.protocol.upli.encodings import BEAT_BYTES, READ, WRITE, WRITES
 
 CASE_NAME = "window"
-_ROLES = [role.value for role in Role if role is not Role.DL]
+_ROLES = [role.value for role in Role if role not in (Role.DL, Role.SECURITY)]
 
 
 async def replay(bench: Any, requests: Sequence[Request]) -> None:

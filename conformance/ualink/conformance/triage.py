@@ -7,11 +7,12 @@ from ualink.binding.suspects import Suspect
 from ualink.conformance.results import CaseResult, Results
 from ualink.conformance.simulation.job import Fault
 from ualink.protocol.findings import Violation
+from ualink.protocol.security.checks.exact import PROFILE_RULES
 
 SHOWN_IN_FULL = 3
 """So many findings are shrunk, and printed whole."""
 
-CONTROL_CASES = "plain_traffic", "plain_link_traffic"
+CONTROL_CASES = "plain_traffic", "plain_link_traffic", "plain_protected_traffic"
 """Each role has one. If it passes, random values of every field have crossed the binding."""
 
 _SIGNALS_NAMED = 6
@@ -66,6 +67,12 @@ _JUDGED_AGAINST = {
     "DL.pace-to-partner-rate": "dl.pacing_burst and dl.gbps",
     "DL.devid-type": "dl.device, or tl.device",
     "DL.state-link-up-indication": "tx.link_up",
+    **dict.fromkeys(PROFILE_RULES, "security.profile, and the order of a key's bytes in load_key"),
+    **dict.fromkeys(("SEC.fail-reported", "SEC.swap-event"), "the hook security_events"),
+    "SEC.swap-marks-stale": "the hook key_state",
+    "SEC.swap-timeout-stops": "security.key_roll_timeout",
+    "SEC.unconfigured-isolated": "security.isolates",
+    "SEC.modes-with-integrity": "security.integrity, and the hook set_mode",
 }
 _SIGNS_OF_ANOTHER_LINK = (
     *("TL.auth-", "TL.cache-", "TL.creq-cache-hit", "TL.creq-rx-address"),

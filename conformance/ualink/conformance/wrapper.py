@@ -13,9 +13,10 @@ from ualink.binding.flit_wiring import Vector
 from ualink.binding.ports import Port, Terminal
 from ualink.binding.references import Piece
 from ualink.binding.wiring import Wiring
-from ualink.conformance.simulation.ports import CLOCK, RESET, TOP, pins_port, sideband_port
+from ualink.conformance.simulation.ports import CLOCK, RESET, TOP, of_copy, pins_port, sideband_port
 from ualink.protocol.upli import PINS, Side
 
+_COPY = "ualink_copy"
 _Drivers = dict[Terminal, list[tuple[Piece, str]]]
 
 
@@ -57,12 +58,25 @@ def wrapper_source(design: Description, top: TopModule, wiring: Wiring) -> str:
     connections = [f".\\{port.name} ({'' if port.unusable else port.net})" for port in top.ports]
     instance = ",\n    ".join(connections)
     body.append(f"{design.top}{overrides(design.parameters)} dut (\n    {instance}\n  );")
-    header = ",\n  ".join(ports)
-    return (
-        f"`timescale 1ps/1ps\nmodule {TOP} (\n  {header}\n);\n  "
-        + "\n  ".join(body)
-        + "\nendmodule\n"
-    )
+    return "`timescale 1ps/1ps\n" + _with_copies(ports, body, design.role.copies)
+
+
+def _with_copies(ports: list[str], body: list[str], copies: int) -> str:
+    """The first copy stays `dut` of the top module. The others have ports with a prefix."""
+    if copies == 1:
+        return _module(TOP, ports, body)
+    own = [port.rpartition(" ")[::2] for port in ports if not port.endswith((CLOCK, RESET))]
+    more_ports, instances = [], []
+    for copy in range(1, copies):
+        more_ports += [f"{kind} {of_copy(name, copy)}" for kind, name in own]
+        wires = [f".{CLOCK}", f".{RESET}", *[f".{n}({of_copy(n, copy)})" for _, n in own]]
+        instances.append(f"{_COPY} copy{copy} ({', '.join(wires)});")
+    return _module(_COPY, ports, body) + _module(TOP, ports + more_ports, body + instances)
+
+
+def _module(name: str, ports: list[str], body: list[str]) -> str:
+    header, items = ",\n  ".join(ports), "\n  ".join(body)
+    return f"module {name} (\n  {header}\n);\n  {items}\nendmodule\n"
 
 
 def _upli_vectors(design: Description, wiring: Wiring) -> Iterator[Vector]:
@@ -74,9 +88,9 @@ def _upli_vectors(design: Description, wiring: Wiring) -> Iterator[Vector]:
 
 def control_file() -> str:
     """Only the wrapper's ports are open to VPI, so Verilator is free to optimise the rest."""
-    public = ("UPLI*", "*_pins", "sideband_*")
+    public = ("UPLI*", "*_pins", "*sideband_*")
     lines = [f'public_flat_rw -module "{TOP}" -var "{pattern}"' for pattern in public]
-    lines += [f'tracing_off -scope "*{TOP}.{name}"' for name in ("port_*", "*_pins", "sideband_*")]
+    lines += [f'tracing_off -scope "*{TOP}.{name}"' for name in ("port_*", *public[1:])]
     return "\n".join(["`verilator_config", *lines, ""])
 
 

@@ -14,6 +14,7 @@ DESCRIPTIONS = {
     "switch": _FOLDER / "switch/switch.toml",
     "pod": _FOLDER / "pod/pod.toml",
     "reduction": _FOLDER / "reduction/reduction.toml",
+    "security": _FOLDER / "security/security.toml",
 }
 
 TOUR = ("completer", "originator", "switch-core")

@@ -11,6 +11,7 @@ from ualink.conformance.dl.base import LinksBench
 from ualink.conformance.dl.bench import DlBench
 from ualink.conformance.pod.bench import PodBench
 from ualink.conformance.reduction.bench import ReductionBench
+from ualink.conformance.security.bench import SecurityBench
 from ualink.conformance.simulation.job import JOB_FILE, OUTCOME_FILE, Job
 from ualink.conformance.station.bench import StationBench
 from ualink.conformance.switch.bench import SwitchBench
@@ -30,6 +31,7 @@ _BENCHES: dict[Role, type[Bench | LinksBench]] = {
     Role.SWITCH: LinkedSwitchBench,
     Role.POD: PodBench,
     Role.REDUCTION: ReductionBench,
+    Role.SECURITY: SecurityBench,
 }
 
 

@@ -7,19 +7,21 @@ from typing import TYPE_CHECKING, Any
 from ualink.binding import Description, DescriptionError, Role
 from ualink.binding.errors import suggestion
 from ualink.conformance.simulation.job import Job, SidebandBits
-from ualink.conformance.simulation.ports import sideband_port
+from ualink.conformance.simulation.ports import of_copy, sideband_port
 from ualink.protocol import UalinkError
 from ualink.protocol.python_files import run_file
 
 if TYPE_CHECKING:
     from ualink.conformance.simulation.clocking import Clocking
 
+_KEY_HOOKS = ("set_mode", "load_key", "set_thresholds", "derive", "enable", "security_events")
 _REQUIRED = {
     Role.ORIGINATOR: ("issue", "completion"),
     Role.SWITCH_CORE: ("set_route",),
     Role.SWITCH: ("set_route",),
     Role.POD: ("set_route", "issue", "completion"),
     Role.REDUCTION: ("set_route", "set_engine_id", "route_to_engine", "set_group"),
+    Role.SECURITY: _KEY_HOOKS,
 }
 _ASYNC_HOOKS = (
     *("initialise", "initialize", "status", "recover", "issue", "completion", "set_watchdog"),
@@ -28,6 +30,7 @@ _ASYNC_HOOKS = (
     *("hold_channel", "set_identity", "ask_partner", "change_rate", "clock_rate"),
     *("uart_write", "uart_read", "uart_reset"),
     *("set_engine_id", "route_to_engine", "set_group"),
+    *(*_KEY_HOOKS, "key_state", "set_count", "act_as", "lock", "is_locked"),
 )
 _HOOKS_IN_RESET = ("configure", "configure_tl", "configure_dl", "back_off")
 _HOOKS = (*_ASYNC_HOOKS, *_HOOKS_IN_RESET)
@@ -41,11 +44,11 @@ class HookError(UalinkError):
 class SidebandPins:
     """The ports that are not UPLI, clock or reset, and their members, as unsigned integers."""
 
-    def __init__(self, dut: Any, job: Job, clocking: "Clocking") -> None:
+    def __init__(self, dut: Any, job: Job, clocking: "Clocking", copy: int = 0) -> None:
         self.parameters: Mapping[str, int] = job.parameters
         self._clocking, self._places, self._ties = clocking, job.sideband, job.ties
         vectors = {place.vector for place in job.sideband.values()} | set(job.ties)
-        self._handles = {vector: dut[sideband_port(vector)] for vector in vectors}
+        self._handles = {vector: dut[of_copy(sideband_port(vector), copy)] for vector in vectors}
         self._driven: dict[int, int] = {}
 
     def __getitem__(self, port: str) -> int:

@@ -12,3 +12,7 @@ def pins_port(interface: str, side: Side) -> str:
 
 def sideband_port(index: int) -> str:
     return f"sideband_{index}"
+
+
+def of_copy(port: str, copy: int) -> str:
+    return f"copy{copy}_{port}" if copy else port

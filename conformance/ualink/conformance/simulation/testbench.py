@@ -39,7 +39,9 @@ class Testbench:
         self._dut, self._job = dut, job
         self._in_reset = True
         self.clocking = Clocking(dut[wrapper.CLOCK], lambda: self._in_reset)
-        self.pins = SidebandPins(dut, job, self.clocking)
+        copies = range(job.design.role.copies)
+        self._all_pins = [SidebandPins(dut, job, self.clocking, copy) for copy in copies]
+        self.pins = self._all_pins[0]
         """The ports that are not UPLI, clock or reset."""
         self.capture: CaseCapture | None = None
         if job.captures:
@@ -47,10 +49,18 @@ class Testbench:
         self._checks: list[Check] = []
         self._judge = Judge(self.verdict.of_design, lambda: f"cycle {self.clocking.cycle}")
         self._hooks_class: Any = None
-        self.hooks: Any = None
+        self._all_hooks: list[Any] = [None]
         self._tasks: list[Task[None]] = []
         self._last_heartbeat = 0.0
         self._hook_due: tuple[str, int] | None = None
+
+    @property
+    def hooks(self) -> Any:
+        return self._all_hooks[0]
+
+    def _clear_pins(self) -> None:
+        for pins in self._all_pins:
+            pins.clear()
 
     async def run(self) -> Outcome:
         async def whole_case() -> None:
@@ -70,7 +80,7 @@ class Testbench:
 
         self._show_warning, warnings.showwarning = warnings.showwarning, self._catch_lost_awaits
         self._dut[wrapper.RESET].value = 0
-        self.pins.clear()
+        self._clear_pins()
         self.clocking.watchers += [self.verdict.review, self._show_life]
         Clock(self._dut[wrapper.CLOCK], _CLOCK_PERIOD_PS, "ps", impl="gpi").start(start_high=False)
         tasks = [cocotb.start_soon(self._guarded(c)) for c in (self.clocking.run(), whole_case())]
@@ -152,8 +162,8 @@ class Testbench:
         self._tasks.clear()
         self._dut[wrapper.RESET].value = 0
         self._in_reset = True
-        self.pins.clear()
-        self.hooks = self._hooks_class(self.pins)
+        self._clear_pins()
+        self._all_hooks = [self._hooks_class(pins) for pins in self._all_pins]
 
     async def _leave_reset(self) -> None:
         # Our own agents take a cycle to fall silent.
@@ -161,7 +171,8 @@ class Testbench:
         self._dut[wrapper.RESET].value = 1
         self._in_reset = False
         for name in filter(self.has_hook, ("initialise", "initialize")):
-            await self.call_hook(name)
+            for copy in range(len(self._all_hooks)):
+                await self.call_hook_of(copy, name)
 
     async def cycles(self, count: int) -> None:
         await self.clocking.cycles(count)
@@ -257,9 +268,14 @@ class Testbench:
 
     async def call_hook(self, name: str, *arguments: object, **named: object) -> Any:
         """Await a hook. One that never returns ends the case."""
+        return await self.call_hook_of(0, name, *arguments, **named)
+
+    async def call_hook_of(
+        self, copy: int, name: str, /, *arguments: object, **named: object
+    ) -> Any:
         if not self.has_hook(name):
             raise HookError(f"a design of role {self.design.role} needs the hook {name}")
         self._hook_due = name, self.clocking.cycle + 16 * self.design.limits.stall_cycles
-        result = await getattr(self.hooks, name)(*arguments, **named)
+        result = await getattr(self._all_hooks[copy], name)(*arguments, **named)
         self._hook_due = None
         return result

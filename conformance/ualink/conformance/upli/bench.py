@@ -63,9 +63,11 @@ class Bench(Testbench, ABC):
         self.device = RandomDevice(Random())
         """How the Completers that the suite plays answer. A case may change its settings."""
         self._test = test
+        copies = range(job.design.role.copies)
+        self._interfaces = [replace(i, copy=n) for n in copies for i in job.design.interfaces]
         self._recorder = Recorder(self.clocking)
         self._recorded_device = _device_settings(self.device)
-        self._doubts = BindingDoubts(job.design)
+        self._doubts = BindingDoubts(job.design, self._interfaces)
         self._subscriber = subscriber("checks", test, self._apply_checks)
         if not job.four_state:
             self.not_applicable("Verilator has no X or Z; Icarus does", UNKNOWN_RULE)
@@ -73,9 +75,10 @@ class Bench(Testbench, ABC):
     def connect_phase(self) -> None:
         for agent in self.agents if self.design.cases else ():
             agent.monitor.events.connect(self._subscriber)
-        for agent, interface in zip(self.agents, self.design.interfaces, strict=True):
+        for agent, interface in zip(self.agents, self._interfaces, strict=True):
             if self.capture:
-                UpliCapturer(self.capture, agent, self.tap(Layer.UPLI, interface.name))
+                name = wrapper.of_copy(interface.name, interface.copy)
+                UpliCapturer(self.capture, agent, self.tap(Layer.UPLI, name))
         self._doubts.watch(self.clocking, [a.config.bus[a.side.peer] for a in self.agents])
 
     def _apply_checks(self, events: Sequence[Event]) -> None:
@@ -107,9 +110,9 @@ class Bench(Testbench, ABC):
     async def start_traffic(self, count: int, random: Random, vcs: Sequence[int] = ()) -> None:
         """Queue about this many random legal transactions, without waiting for them."""
 
-    @abstractmethod
     async def attempt(self, via: AnyAgent, *, write: bool, beats: int = 1) -> Attempt:
         """Start a read or a write that crosses port 0 of this agent's interface."""
+        raise UsageError(f"the cases of UPLI's faults are not for the role {self.design.role}")
 
     @abstractmethod
     def _is_busy(self) -> bool:
@@ -133,7 +136,8 @@ class Bench(Testbench, ABC):
 
     def _configure_agent(self, path: str, interface: Interface) -> AgentConfig:
         side, dut = interface.side, self._dut
-        orig, comp = (dut[wrapper.pins_port(interface.name, each)] for each in Side)
+        own = wrapper.of_copy(interface.name, interface.copy)
+        orig, comp = (dut[wrapper.pins_port(own, each)] for each in Side)
         bus = UpliBus.from_vectors(orig, comp, self._job.missing[interface.name])
         bus.absent = self._job.absent[interface.name]
         operands = {op: entry.operands for op, entry in (self.design.atomic_table or {}).items()}
@@ -180,11 +184,8 @@ class Bench(Testbench, ABC):
         self._enter_reset()
         self.device.random.seed(random.getrandbits(32))
         if self.has_hook("configure"):
-            sends_as_itself = self.design.role in (Role.ORIGINATOR, *TL_ROLES)
-            if self.design.accelerator_id is None and sends_as_itself:
-                self.accelerator_id = random.getrandbits(ID_BITS) % self.design.tl.accelerators
-            self.hooks.configure(self.ports, self.accelerator_id or 0)
-        for agent, interface in zip(self.agents, self.design.interfaces, strict=True):
+            self._configure(random)
+        for agent, interface in zip(self.agents, self._interfaces, strict=True):
             config = agent.config
             config.behaviour = behaviour if only in (None, agent.side) else PLAIN
             config.seed = random.getrandbits(32)
@@ -198,6 +199,12 @@ class Bench(Testbench, ABC):
         self._in_reset_now(random)
         await self._leave_reset()
         await self._after_reset(random)
+
+    def _configure(self, random: Random) -> None:
+        sends_as_itself = self.design.role in (Role.ORIGINATOR, *TL_ROLES)
+        if self.design.accelerator_id is None and sends_as_itself:
+            self.accelerator_id = random.getrandbits(ID_BITS) % self.design.tl.accelerators
+        self.hooks.configure(self.ports, self.accelerator_id or 0)
 
     async def connect(self) -> None:
         """Wait for the handshake and the design's initial credits, and see what they allow."""
@@ -339,5 +346,5 @@ class Bench(Testbench, ABC):
 
     async def status(self, agent: AnyAgent) -> set[str]:
         """The flags that management sees at this agent's station. Empty without the hook."""
-        station = self.design.interfaces[self.agents.index(agent)].station
+        station = self._interfaces[self.agents.index(agent)].station
         return set(await self.call_hook("status", station)) if self.has_hook("status") else set()

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from ualink.binding import Description
+from ualink.binding.description import Interface
 from ualink.conformance.simulation.clocking import Clocking
 from ualink.conformance.upli.bus import Half
 from ualink.protocol.upli import PINS, Side
@@ -20,14 +21,14 @@ _CONTROLS = {
 class BindingDoubts:
     """Watches the design's valids and handshake from the start until they show a sign of life."""
 
-    def __init__(self, design: Description) -> None:
-        self._design = design
+    def __init__(self, design: Description, interfaces: Sequence[Interface]) -> None:
+        self._design, self._interfaces = design, interfaces
         self._high_in_reset: list[str] = []
         self._first_reset_is_over = self._is_alive = False
         self._silent_cycles = 0
 
     def watch(self, clocking: Clocking, halves: Sequence[Half]) -> None:
-        self._halves = list(zip(self._design.interfaces, halves, strict=True))
+        self._halves = list(zip(self._interfaces, halves, strict=True))
         clocking.monitors.append(self._sample)
 
     def _high(self) -> list[str]:

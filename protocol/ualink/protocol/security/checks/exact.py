@@ -36,6 +36,7 @@ class ProfileChecker:
         self._asked: dict[tuple[int, int, Stream], int] = {}
         """Each KeyRollMSG's tag, by who is to answer, to whom, and the stream that it moves."""
         self._sound_tags: set[str] = set()
+        self._doubt: tuple[str, str, str] | None = None
 
     def keys(self, src: int, dst: int) -> KeyChain:
         return self._keys[src, dst]
@@ -103,10 +104,20 @@ class ProfileChecker:
             self._sound_tags.update(kinds)
             for rule in "SEC.auth-tag-value", *kinds:
                 self._judge.held(rule)
+            self.settle_doubt()
             return
+        actual = f"{sealed.auth_tag:#018x}, although its ciphertext is right"
         unproven = [kind for kind in kinds if kind not in self._sound_tags]
         is_poisoned = any(beat.poisoned for beat in sealed.data)
-        rule = (unproven or kinds[::-1])[0] if self._sound_tags else "SEC.auth-tag-value"
-        rule = "SEC.poison-authenticated" if is_poisoned and not unproven else rule
-        actual = f"{sealed.auth_tag:#018x}, although its ciphertext is right"
-        self._judge.fail(rule, f"AuthTag {due:#018x} for {opened}", actual)
+        rule = "SEC.poison-authenticated" if is_poisoned else (unproven or kinds[::-1])[0]
+        was_in_doubt = self._doubt is not None
+        self._doubt = self._doubt or (rule, f"AuthTag {due:#018x} for {opened}", actual)
+        if self._sound_tags or was_in_doubt:
+            self.settle_doubt()
+
+    def settle_doubt(self) -> bool:
+        """A first tag that is wrong waits for the next, which tells its AAD from all tags."""
+        doubt, self._doubt = self._doubt, None
+        if doubt:
+            self._judge.fail(doubt[0] if self._sound_tags else "SEC.auth-tag-value", *doubt[1:])
+        return doubt is not None

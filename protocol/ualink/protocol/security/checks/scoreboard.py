@@ -41,6 +41,9 @@ class SecurityScoreboard:
         """From here on, what `dst` makes of traffic from `src` is for a case to judge."""
         self._disturbed.add((src, dst))
 
+    def is_disturbed(self, src: int, dst: int) -> bool:
+        return (src, dst) in self._disturbed
+
     def offered(self, plain: Transfer) -> None:
         if rolled_by(plain) is None:
             self._unsent[flow_of(plain)].append(plain)
@@ -114,8 +117,14 @@ class SecurityScoreboard:
                 who = f"sent by ID {flow[0]}" if is_unsent else f"delivered by ID {flow[1]}"
                 yield Owed("SEC.round-trip", f"{due[0]} {who}")
 
+    def settle_doubts(self) -> bool:
+        """Enter what was waiting for a better diagnosis. Returns whether there was any."""
+        return bool(self.exact and self.exact.settle_doubt())
+
     def time_is_up(self, remark: str = "") -> None:
         """Enter the first thing that is still owed as a violation."""
         self._place = ""
+        if self.settle_doubts():
+            return
         if owed := next(self.owed(), None):
             self._judge.fail(*owed, f"it did not come{remark}")
