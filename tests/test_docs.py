@@ -18,13 +18,16 @@ from ualink import rtl_models
 from ualink.binding.description import Description, InterfaceBinding, Limits
 from ualink.binding.flit_tables import DlFacts, FlitBinding, TlFacts
 from ualink.binding.reduction_table import ReductionFacts
+from ualink.binding.security_table import SecurityFacts
 from ualink.binding.toml_files import validated
 from ualink.cli.main import main
 from ualink.emulation import Emulation, PodError
 from ualink.emulation.podfile import tables as pod_tables
+from ualink.protocol.security import Profile
 
 ROOT = Path(__file__).parent.parent
-TABLES = Description, Limits, InterfaceBinding, FlitBinding, TlFacts, DlFacts, ReductionFacts
+FACTS = TlFacts, DlFacts, ReductionFacts, SecurityFacts
+TABLES = Description, Limits, InterfaceBinding, FlitBinding, *FACTS
 PAGES = [ROOT / "README.md", *ROOT.glob("docs/*.md")]
 
 
@@ -55,7 +58,7 @@ def test_the_tl_page_runs():
     assert validated(Description, least | tomllib.loads(tables), ROOT).rx.error
 
 
-@pytest.mark.parametrize("page", ["dl", "stations", "collectives", "timing"])
+@pytest.mark.parametrize("page", ["dl", "stations", "collectives", "timing", "security"])
 def test_the_pages_on_links_and_pods_run(page):
     examples = blocks(f"docs/{page}.md", "python")
     assert len(examples) == 2
@@ -104,10 +107,15 @@ def test_the_least_description_is_valid():
 def test_every_key_of_a_description_is_documented():
     page = "".join(
         (ROOT / f"docs/{name}.md").read_text("utf-8")
-        for name in ("descriptions", "tl", "links", "reduction")
+        for name in ("descriptions", "tl", "links", "reduction", "security")
     )
     keys = [field.name for table in TABLES for field in fields(table)]
     assert [key for key in keys if not re.search(rf"[`\[\n.]{key}[`\]. ]", page)] == []
+
+
+def test_every_choice_of_the_profile_is_documented():
+    page = (ROOT / "docs/security.md").read_text("utf-8")
+    assert [each.name for each in fields(Profile) if f"| `{each.name}` |" not in page] == []
 
 
 def test_the_page_on_pod_files_has_every_key_and_a_valid_pod():
@@ -144,7 +152,8 @@ def test_the_schemas_take_the_examples_and_refuse_a_typo():
         return [e.message for e in Draft202012Validator(schema).iter_errors(tomllib.loads(text))]
 
     descriptions = [*rtl_models.DESCRIPTIONS.values(), *ROOT.glob("examples/*/*.toml")]
-    assert len(descriptions) == 12
+    descriptions.remove(ROOT / "examples/captures/protected.keys.toml")
+    assert len(descriptions) == 13
     for path in descriptions:
         assert errors("description", path.read_text("utf-8")) == []
     assert "'clok' was unexpected" in errors("description", "clok = 1")[0]

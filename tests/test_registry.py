@@ -41,8 +41,9 @@ def test_every_rule_of_the_catalogues_is_there():
 
 
 def test_checked_means_that_a_test_makes_it_fire():
-    # tests/binding/test_wiring.py and tests/station/test_stations.py fire these validators.
+    # test_wiring.py, test_stations.py and test_key_files.py fire these validators.
     validated = SIGNAL_SET_RULE, "PHY.ports-same-width", "PHY.bifurcation-one"
+    validated += ("SEC.master-keys-unique",)
     fired = {
         *validated,
         *IN_FILES,
@@ -84,6 +85,11 @@ def test_share_of_a_layers_observable_rules(prefix, count):
     assert sum(entry.checked for entry in observable(prefix)) >= 0.95 * count
 
 
+def test_share_of_observable_security_rules():
+    assert len(observable("SEC.")) == 75
+    assert sum(entry.checked for entry in observable("SEC.")) >= 0.9 * 75
+
+
 def test_every_upli_and_switch_rule_that_a_link_shows_is_checked():
     on_a_link = [e for e in observable("UPLI.", "SW.") if e.seen_at.startswith(("tl", "dl"))]
     assert len(on_a_link) == 11
@@ -116,7 +122,7 @@ def test_every_design_has_planted_bugs_that_name_its_cases():
 def test_source_and_docs_name_only_rules_that_exist():
     files = [*ROOT.glob("*/ualink/**/*.py"), *ROOT.glob("docs/*.md"), ROOT / "README.md"]
     pattern = re.compile(
-        r"\b(?:UPLI|CONN|RAS|TL|DL|PHY|SW|RED)\.[a-z0-9]+(?:-[a-z0-9]+)*(?![-{\w])"
+        r"\b(?:UPLI|CONN|RAS|TL|DL|PHY|SEC|SW|RED)\.[a-z0-9]+(?:-[a-z0-9]+)*(?![-{\w])"
     )
     named = {found for file in files for found in pattern.findall(file.read_text("utf-8"))}
     assert len(named) > 200

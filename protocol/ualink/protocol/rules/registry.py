@@ -40,7 +40,6 @@ _WHY_UNCHECKED = {
     "none": "No simulation or capture can show it.",
     "mgmt": "It is seen only through management, and the suite has no check there.",
     "reduction": "The suite has no check for it.",
-    "sec": "It needs link security, which the suite does not cover.",
 }
 
 
