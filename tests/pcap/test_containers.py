@@ -174,4 +174,6 @@ def test_the_samples_are_what_their_script_makes(tmp_path):
     for path in sorted(SAMPLES.glob("*.gz")):
         record(path.name.partition(".")[0], made := tmp_path / path.name)
         assert gist(read_capture(made)) == gist(read_capture(path)), path
-    assert len(list(tmp_path.iterdir())) == 4
+    assert len(list(tmp_path.iterdir())) == 6
+    keys = "protected.keys.toml"
+    assert (tmp_path / keys).read_text() == (SAMPLES / keys).read_text()

@@ -21,6 +21,19 @@ def test_a_failing_case_leaves_a_capture_with_the_same_violation(tmp_path, capsy
     assert first["where"].endswith(first_live["where"])
 
 
+def test_the_capture_of_a_security_block_raises_no_alarm(tmp_path, capsys):
+    (case,) = conform("security", tmp_path, pattern="plain_protected_traffic", captures=True).cases
+    status, out, _ = ualink(capsys, "check", case.capture, "--json", "--judge", "both")
+    assert (status, json.loads(out)["violations"]) == (0, [])
+    rows = decoded(capsys, case.capture, types=["request"])
+    assert {(row["tap"].removeprefix("copy1_"), row.get("protection")) for row in rows} == {
+        ("originator", None),
+        ("egress", "ciphertext"),
+        ("ingress", "ciphertext"),
+        ("completer", None),
+    }
+
+
 @pytest.mark.parametrize(
     "design",
     [

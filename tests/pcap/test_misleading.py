@@ -97,6 +97,7 @@ def test_a_file_of_another_kind_is_not_replaced(words, tmp_path, capsys):
     ("words", "status", "remark"),
     [
         (["replay", "dl"], 2, "dl is a dl"),
+        (["replay", "security"], 2, "security is a security block"),
         (["decode", "--from", "2us", "--to", "1us"], 2, "--from is later than --to"),
         (["decode", "--layer", "tl"], 0, "--layer and --design have no effect"),
     ],

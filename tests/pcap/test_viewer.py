@@ -403,3 +403,19 @@ def test_a_hundred_thousand_transactions(view, tmp_path):
     assert filtered(page, f"addr:{BASE + 256 * 54_321}") == 1
     shows_chosen(page, flits=f"Read {54_321 % 2048:#05x}")
     assert filtered(page, "cmd:read tag:1") == len(range(1, count, 2048))
+
+
+def test_ciphertext_is_marked_and_keys_show_plaintext(view):
+    page = view(sample("protected"))
+    assert filtered(page, "is:ciphertext") == 60
+    assert filtered(page, "is:open") == 0
+    assert filtered(page, "cmd:read addr:0x4003ffff") == 12
+    page.locator("#transactions .row").first.click()
+    expect(page.locator("#cards")).to_contain_text("[ciphertext: ReqAddr[17:2], tag]")
+    expect(page.locator("#bitmap")).to_contain_text("([15:0] ciphertext)")
+
+    page = view(sample("protected"), "--keys", str(SAMPLES / "protected.keys.toml"))
+    assert filtered(page, "is:ciphertext") == 0
+    assert filtered(page, "addr:0x40000500") == 2
+    page.locator("#transactions .row").first.click()
+    expect(page.locator("#cards")).to_contain_text("WriteFull 0x40000500, 256 B, tag 0x005,")

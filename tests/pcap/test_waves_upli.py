@@ -6,6 +6,7 @@ import pytest
 
 from support.traces import Trace
 from support.waves import COMPLETER, HEAD, PERIOD, pins_of, read, snake, some_upli, upli_table
+from ualink.pcap.analysis.items import Broken
 from ualink.pcap.records import CaptureError, Flag, Layer
 
 TRACE = some_upli()
@@ -252,3 +253,18 @@ def test_names_tell_two_interfaces_of_one_scope_apart(tmp_path):
     (broken,) = [item for item in reading.items if hasattr(item, "violation")]
     assert [tap.name for tap in reading.taps] == ["north", "south"]
     assert broken.record.tap.name == "south"
+
+
+def test_only_the_outer_interfaces_of_a_security_block_are_encrypted(tmp_path):
+    """So a Response whose tag is not its Request's is a fault only on the inner ones."""
+    names = "originator", "egress", "ingress", "completer"
+    inner = upli_table(some_upli(tag=6))
+    table = inner.without("(?!rst_n).*")
+    design = f'{HEAD}role = "security"\n'
+    for name in names:
+        table |= inner.without("rst_n").renamed(f"{name}_{{}}".format)
+        design += f'[{name}]\ninputs = "{name}_"\noutputs = "{name}_"\n'
+    reading = read(tmp_path, vcd(table), design, settings={"judged": "both"})
+    assert {tap.name for tap in reading.taps if tap.encrypted} == {"egress", "ingress"}
+    at_fault = {item.record.tap.name for item in reading.items if isinstance(item, Broken)}
+    assert at_fault == {"originator", "completer"}

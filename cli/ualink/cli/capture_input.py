@@ -9,7 +9,7 @@ from typing import get_args
 
 from ualink import rtl_models
 from ualink.cli.arguments import whole_number
-from ualink.pcap.files.opening import marks_its_encrypted_taps, read_capture
+from ualink.pcap.files.opening import read_capture
 from ualink.pcap.files.options import PICOSECONDS, ReadOptions
 from ualink.pcap.records import Layer, Record, Start
 from ualink.protocol import UalinkError
@@ -86,7 +86,7 @@ def add_input_arguments(parser: argparse.ArgumentParser, *, takes_keys: bool = T
     )
 
     add = parser.add_argument_group("UALinkSec").add_argument
-    add("--encrypted", action="store_true", default=None, help="its traffic is protected")
+    add("--encrypted", action=argparse.BooleanOptionalAction, help="its traffic is protected")
     if takes_keys:
         add("--keys", type=Path, metavar="FILE", help="a key file, with which to show plaintext")
         add("--profile", metavar="FILE.py", help='one that sets PROFILE, or "ours"; for --keys')
@@ -138,10 +138,8 @@ def records_of(arguments: argparse.Namespace, keys: KnownKeys | None = None) -> 
     given = {name: value for name, value in vars(arguments).items() if value is not None}
     settings = {name: given[name] for name in _SETTINGS if name in given}
     settings |= {name: kind(given[name]) for name, kind in _KINDS.items() if name in given}
-    if keys and not marks_its_encrypted_taps(arguments.file):
-        settings["encrypted"] = True
     options = ReadOptions(
-        presumed={"auth": keys.profile.has_auth_tags(keys.mode)} if keys else {},
+        presumed={"encrypted": True, "auth": keys.profile.has_auth_tags(keys.mode)} if keys else {},
         layer=arguments.layer and Layer(arguments.layer),
         settings=settings,
         signals=dict(given.get("signal", ())),

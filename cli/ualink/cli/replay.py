@@ -38,7 +38,7 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.case and arguments.case.suffix != ".py":
         raise UalinkError(f"-o names a Python file, and {arguments.case} does not end in .py.")
     if arguments.target:
-        _refuse_a_dl(arguments.target)
+        _refuse_an_unfit_role(arguments.target)
     wanted, keys = filter_of(arguments), keys_of(arguments)
     window = window_of(Decoder(keys).decode(wanted.vouched(records_of(arguments, keys))), wanted)
     for why, count in window.left_out.items():
@@ -55,13 +55,19 @@ def run(arguments: argparse.Namespace) -> int:
     return main(["conform", *words, "--", arguments.target])
 
 
-def _refuse_a_dl(design: str) -> None:
+def _refuse_an_unfit_role(design: str) -> None:
     from ualink.binding.description import Role
     from ualink.binding.loading import load_declarations
     from ualink.conformance.design import description_path
 
-    if load_declarations(description_path(design)).role is Role.DL:
+    role = load_declarations(description_path(design)).role
+    if role is Role.DL:
         raise UalinkError(f"{design} is a dl, which is given flits and no Requests to replay.")
+    if role is Role.SECURITY:
+        raise UalinkError(
+            f"{design} is a security block, which only its own cases set up with keys and peers. "
+            "Replay the Requests on the design behind it, or with no design."
+        )
 
 
 def _write_case(window: Window, arguments: argparse.Namespace) -> Path:

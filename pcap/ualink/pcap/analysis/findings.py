@@ -40,7 +40,10 @@ ONE_WAY = Limit(
         *("RED.response-", "RED.malformed-", "RED.result-"),
     ),
 )
-_OF_KEYS = "SEC.stream-order", "SEC.swap-", "SEC.auth-tag-value", "SEC.rekey-tx"
+SHOWN_BY_KEYS = (
+    *("SEC.stream-order", "SEC.auth-tag-value", "SEC.rekey-tx", "SEC.swap-request-"),
+    *("SEC.swap-read-stream", "SEC.swap-write-stream", "SEC.swap-followups", "SEC.swap-one-at-"),
+)
 ENCRYPTED = Limit(
     "They read a TL field that is ciphertext.",
     (
@@ -50,7 +53,7 @@ ENCRYPTED = Limit(
 )
 CIPHERTEXT = Limit(
     "They read what is ciphertext here, and --keys gives no key for it.",
-    (*CIPHERTEXT_RULES, *_OF_KEYS),
+    (*CIPHERTEXT_RULES, *SHOWN_BY_KEYS),
 )
 UNAUTHENTICATED = Limit(
     "They read what is encrypted, and no AuthTag proves that it was decrypted rightly.",

@@ -16,7 +16,7 @@ from ualink.binding.errors import DescriptionError, refusal
 from ualink.binding.toml_files import MAX_FILE_BYTES, Table, read_toml, validated
 from ualink.pcap.records import CaptureError
 from ualink.protocol import UsageError
-from ualink.protocol.security.following import KnownKeys, PairKeys
+from ualink.protocol.security.following import UNIQUE_RULE, KnownKeys, PairKeys
 from ualink.protocol.security.keys import Position
 from ualink.protocol.security.profile import OURS, Profile
 from ualink.protocol.security.tenant import Security
@@ -24,11 +24,12 @@ from ualink.protocol.security.terms import KEY_BYTES, MAX_COUNT, Key, Mode, Stre
 from ualink.protocol.upli.encodings import ID_BITS
 
 FORMAT = 1
-UNIQUE_RULE = "SEC.master-keys-unique"
 _DIGITS = 2 * KEY_BYTES
 _SEPARATORS = re.compile(r"(?<![0-9a-z])0x|[\s:,_-]")
 _WORD = re.compile(r"(?=.*[g-wyz])[a-z_ -]{1,24}", re.IGNORECASE)
 """It has a letter that no hex has, and no digit."""
+_PLAIN_REASON = re.compile(r"(?<=not valid TOML): (Invalid|Expected|Un)[a-z '=/\]]+(?= \(at )")
+"""Those of tomllib's that quote nothing from the file."""
 _HIDDEN = "(not shown)"
 _MOST_PROBLEMS = 20
 _DEEPEST = 5
@@ -95,7 +96,7 @@ def read_keys(path: str | PathLike[str], profile: Profile | None = None) -> Know
         if problems := [*_problems(file)]:
             raise refusal(path, problems[:_MOST_PROBLEMS])
     except DescriptionError as error:
-        message = str(error)
+        message = str(error).replace(f", not {_HIDDEN!r}", "")
         if re.search(r"[0-9a-f]{32}", _digits_of(path.name)):
             message = message.replace(str(path), "--keys names a file, and this looks like a key")
     else:
@@ -112,8 +113,10 @@ def _table_in(path: Path) -> dict[str, Any]:
         if ": not valid TOML" not in (text := str(error)):
             raise
         place = re.search(r" \(at (line \d+, column \d+|end of document)\)$", text)
-        where = f"{place[0] if place else ''}. A key goes in quotes, in a list after master_keys ="
-        raise DescriptionError(f"{path}: not valid TOML{where}") from None
+        reason = _PLAIN_REASON.search(text)
+        detail = f"{place[0] if place else ''}{reason[0] if reason else ''}"
+        advice = "Each line is name = value, with plain spaces, and a key goes in quotes"
+        raise DescriptionError(f"{path}: not valid TOML{detail}. {advice}") from None
     if isinstance(version := table.get("format"), int) and version > FORMAT:
         raise DescriptionError(f"{path}: its format needs a newer ualink; this reads {FORMAT}")
     table = dict(_without_strange_names(table))

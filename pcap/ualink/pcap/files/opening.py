@@ -29,7 +29,6 @@ if TYPE_CHECKING:
 
 MAX_LINE_CHARACTERS = 1 << 20
 _HEAD_BYTES = 1 << 20
-_CONTAINER_HEAD_BYTES = 64
 _GZIP = b"\x1f\x8b"
 _PRIVATE_LINK_TYPES = range(147, 163)
 _KINDS = "pcapng, pcap, VCD, FST, a flit table, an ILA export, a hex dump or raw flits"
@@ -60,14 +59,10 @@ def read_capture(path: str | PathLike[str], options: ReadOptions | None = None) 
         raise CaptureError(f"{path}: it holds no UALink traffic")
 
 
-def marks_its_encrypted_taps(path: Path) -> bool:
-    """Whether it is ours, and says that some tap is encrypted. Its others are then in the clear."""
-    if not path.is_file():  # A pipe cannot be read twice.
-        return False
-    with suppress(OSError, EOFError, UalinkError, zlib.error), path.open("rb") as file:
-        opened = gzip.GzipFile(fileobj=file) if file.peek(2).startswith(_GZIP) else file
-        if containers.is_container(opened.read(_CONTAINER_HEAD_BYTES)):
-            return any(record.tap.encrypted for record in read_capture(path))
+def _marks_its_encrypted_taps(path: Path) -> bool:
+    """If it says so of some tap, its others are in the clear. A pipe cannot be read twice."""
+    with suppress(CaptureError):
+        return path.is_file() and any(record.tap.encrypted for record in read_capture(path))
     return False
 
 
@@ -79,6 +74,8 @@ def _records(path: Path, file: BinaryIO, options: ReadOptions) -> Iterator[Recor
     if not head:
         raise CaptureError("it is empty")
     if containers.is_container(head):
+        if options.presumed.get("encrypted") and not _marks_its_encrypted_taps(path):
+            options = replace(options, settings={"encrypted": True} | options.settings)
         return _from_packets(containers.packets(file), options)
     if kinds.is_waveform(head):
         from ualink.pcap.waves.reading import waveform_records

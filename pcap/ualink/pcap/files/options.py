@@ -22,7 +22,7 @@ class ReadOptions:
     settings: dict[str, Any] = field(default_factory=dict)
     """Fields of `Tap`. They win over what the file says."""
     presumed: dict[str, Any] = field(default_factory=dict)
-    """Fields of `Tap`, for a table or a dump, which says nothing of them."""
+    """Fields of `Tap`, for a capture that says nothing of them."""
 
     word_bits: int | None = None
     byte_zero: Literal["first", "last"] | None = None

@@ -5,11 +5,12 @@ from collections.abc import Iterable, Iterator
 from typing import Literal
 
 from ualink.pcap.analysis.decoder import NOTHING_READ, Decoder
+from ualink.pcap.analysis.findings import SHOWN_BY_KEYS
 from ualink.pcap.analysis.items import Broken, Event
 from ualink.pcap.records import Layer, Record, printable
 from ualink.pcap.reports.rows import Row, row_of, violation_row
 from ualink.protocol.rules import Rule, all_rules, rule
-from ualink.protocol.security.following import KnownKeys
+from ualink.protocol.security.following import UNIQUE_RULE, KnownKeys
 
 FORMAT = 1
 MOST_OF_A_RULE = 10
@@ -17,6 +18,7 @@ MOST_OF_A_RULE = 10
 _SHOWN_IN_FULL = 3
 _LAYERS = {"TL": Layer.TL, "DL": Layer.DL, "PHY": Layer.PHY}
 _NEEDS_A_RUN = "It takes a live run, which drives the design or sees both of its sides."
+_NEEDS_KEYS = "It is judged on a key file, and --keys gives none."
 _EXCUSED = "The case that made the capture broke it on purpose."
 _NOTHING = f"nothing could be judged, since {NOTHING_READ}"
 _A_GAP_MISLEADS = "Flits that the capture lacks can pass for faults of numbering and of credit."
@@ -30,7 +32,7 @@ def error_row(*errors: str) -> Row:
 
 class Verdict:
     def __init__(self, records: Iterable[Record], keys: KnownKeys | None = None) -> None:
-        self._decoder = Decoder(keys)
+        self._decoder, self._has_keys = Decoder(keys), keys is not None
         self._counts: Counter[str] = Counter()
         self._events: Counter[str] = Counter()
         self._first_event: Event | None = None
@@ -61,12 +63,15 @@ class Verdict:
             return "unchecked", judged.note
         if rule_id in coverage.exercised:
             return "passed", ""
+        if rule_id == UNIQUE_RULE:  # A file that breaks it is refused.
+            return ("passed", "") if self._has_keys else ("not-applicable", _NEEDS_KEYS)
         layer = _LAYERS.get(rule_id.partition(".")[0], Layer.UPLI)
         if all(each.depth < layer.depth for each in self._decoder.layers):
             return "not-applicable", "Its layer is below the capture's."
         reasons = [limit.why for limit in coverage.limits if rule_id.startswith(limit.rules)]
         # With its keys, a capture shows some of what takes a run without them.
-        if judged.judge != "checker" and not (reasons and rule_id.startswith("SEC.")):
+        is_shown = (reasons or self._has_keys) and rule_id.startswith(SHOWN_BY_KEYS)
+        if judged.judge != "checker" and not is_shown:
             return "not-applicable", _NEEDS_A_RUN
         reasons += [_EXCUSED] * (rule_id in coverage.excused)
         return ("not-applicable", reasons[0]) if reasons else ("not-exercised", "")

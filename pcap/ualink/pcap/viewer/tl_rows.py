@@ -22,10 +22,11 @@ class TlRows(FlitRows):
         self._transfers = transfers
         self._announced: dict[Carrier, int] = {}
         """By the latest flit, with their rows."""
+        self._is_encrypted = False
 
     def add(self, seen: TlFlitSeen) -> int:
         flit, found, record = seen.flit, seen.found, seen.record
-        self._announced = {}
+        self._announced, self._is_encrypted = {}, record.tap.encrypted
         has_control = found and found.halves[0] is Half.CONTROL
         fields, fault = split(flit.lower if has_control else 0)
         is_corrupt = record.tap.layer == Layer.TL and bool(record.flags & Flag.CORRUPT)
@@ -50,7 +51,7 @@ class TlRows(FlitRows):
     def culprit_of(self, violation: Violation) -> int:
         """The transfer of the latest flit whose field, judged alone, has just this fault."""
         for carrier, row in self._announced.items():
-            check_field(carrier, Judge(ledger := Ledger(), str))
+            check_field(carrier, Judge(ledger := Ledger(), str), encrypted=self._is_encrypted)
             faults = {(each.rule, each.actual) for each in ledger.violations}
             is_a_miss = violation.rule == "TL.creq-cache-hit" and not carrier.has_address
             if is_a_miss or (violation.rule, violation.actual) in faults:

@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
 from ualink.binding import Description, Role
-from ualink.binding.description import TL_ROLES, Interface, InterfaceBinding
+from ualink.binding.description import CIPHERTEXT_TABLES, TL_ROLES, Interface, InterfaceBinding
 from ualink.binding.flit_wiring import LINK_UP_VECTOR, lane_vector, ready_vector
 from ualink.binding.link_wiring import link_layout, link_tables, link_vector
 from ualink.binding.packing import part_of, signal_named
@@ -166,6 +166,10 @@ class Fit:
         own: Settings = {"name": design.top if self.is_guessed else interface.name}
         if design.role in _PLACES:
             own |= {"place": _PLACES[design.role], "accelerator_id": design.accelerator_id}
+        if design.role is Role.SECURITY:
+            # No pin shows the mode, so it is taken to be the strongest that the block has.
+            is_outer = interface.table in CIPHERTEXT_TABLES
+            own |= {"encrypted": is_outer, "auth": is_outer or design.security.integrity}
         is_completer = interface.side is Side.COMPLETER
         return UpliPoint(
             title=f"UPLI at {bound['ReqVld'][0].name}",

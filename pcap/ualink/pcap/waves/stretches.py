@@ -33,6 +33,8 @@ class Stretches:
     def __init__(self, plan: Plan, options: ReadOptions, *, is_simulated: bool) -> None:
         self._plan, self._is_simulated = plan, is_simulated
         self._given, self._options = dict(options.settings), options
+        if "auth" in options.presumed:  # Then the traffic need not decide it.
+            self._given.setdefault("auth", options.presumed["auth"])
         self._told: set[str] = set()
         self._taps: dict[Point, Tap] = {}
         self._open: dict[Tap, None] = {}
@@ -126,6 +128,7 @@ class Stretches:
         start = "reset" if held[0].in_reset else self._given.get("start", "unknown")
         ports = self._ports(held, from_reset=start == "reset")
         common = {"start": start, "four_state": any(any(sample.unknown) for sample in held)}
+        common = self._options.presumed | common
 
         def taps_with(chosen: Settings) -> dict[Point, Tap]:
             given = self._given | {"start": start}

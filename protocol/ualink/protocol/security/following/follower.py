@@ -98,10 +98,12 @@ class Follower:
         is_checked = self._known.mode is Mode.INTEGRITY
         if has_source and (part.src or not is_checked):
             return part
+        if has_source and (named := followed(0)) and named.fits_next(part):
+            return part
         sources = [*filter(followed, sorted(self._known.sources_for(part.dst)))]
         if not has_source and len(sources) == 1:
             return replace(part, src=sources[0])
-        for src in sources[:NEARBY] if is_checked and sources != [0] else ():
+        for src in sources[:NEARBY] if is_checked else ():
             if (stream := followed(src)) and stream.fits_next(tried := replace(part, src=src)):
                 return tried
         if has_source:
@@ -125,7 +127,7 @@ class Follower:
             self._asked[_reverse(route), rolled] = plain.tag, answered_on(rolled)
         elif stream is Stream.REQUESTS and not plain:
             self._unread.add(route)
-        for each in Stream if plain else ():
+        for each in Stream:
             if plain and self._asked.get((route, each)) == (plain.tag, stream):
                 del self._asked[route, each]
                 opening.answers = each

@@ -8,6 +8,8 @@ from ualink.protocol.security.keys import Position
 from ualink.protocol.security.profile import OURS, Profile
 from ualink.protocol.security.terms import Key, Mode, Stream
 
+UNIQUE_RULE = "SEC.master-keys-unique"
+
 
 @dataclass(frozen=True, eq=False)
 class PairKeys:

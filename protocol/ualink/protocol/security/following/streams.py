@@ -121,13 +121,15 @@ class FollowedStream:
         if self._passed:
             yield from self._nearby()
         # A stream that fits nowhere is searched ever more rarely.
-        is_time = not self._failures & self._failures + 1
-        if is_time and self._due and (not self._passed or self._failures):
-            for position in islice(self._anywhere(self._due), SEARCHED):
-                if self._effort.trials <= 0:
-                    return
-                self._effort.trials -= 1
-                yield position, self._is_ahead if self._passed else self._is_joined
+        if not self._due or self._failures & self._failures + 1:
+            return
+        # Joining matters more than telling a long loss from damage, so it keeps half the effort.
+        most, kept = (SEARCHED // 4, 4 * SEARCHED) if self._passed else (SEARCHED, 0)
+        for position in islice(self._anywhere(self._due), most):
+            if self._effort.trials <= kept:
+                return
+            self._effort.trials -= 1
+            yield position, self._is_ahead if self._passed else self._is_joined
 
     def _nearby(self) -> Iterator[tuple[Position, _Explanation]]:
         due, last, uses = self._due, self._passed[-1], self._uses
@@ -137,8 +139,8 @@ class FollowedStream:
         if self._unmoved:
             yield self._unmoved, self._has_not_moved
         following = due and self._start_after(due.master)
-        if following:
-            yield following, self._has_moved
+        for master in self.keys.masters[self._numbers[due.master] :][:NEARBY] if due else ():
+            yield Position(master), self._has_moved
         if due and due.invocation:
             yield Position(due.master, due.epoch + 1), self._has_expired_early
         elif due and due.master == last.master and last.invocation < MAX_COUNT:
@@ -148,15 +150,17 @@ class FollowedStream:
             yield from ((start.after(ahead, uses), self._is_ahead) for ahead in range(1, NEARBY))
 
     def _anywhere(self, due: Position) -> Iterator[Position]:
-        """Onwards from what is due, and by turns from the start of every other master key."""
-        others = [Position(master) for master in self.keys.masters if master != due.master]
+        """Onwards from what is due, and by turns from the start of each master key it may have."""
+        if self._passed:
+            masters = self.keys.masters[self._numbers[due.master] :]
+        else:
+            is_at_its_start = due == Position(due.master)
+            masters = tuple(m for m in self.keys.masters if m != due.master or not is_at_its_start)
         lifetime = self._uses * (self.keys.master_threshold or SEARCHED) + _SWAP_OVERRUN
-        if self._failures:
-            # The failures may have been of none of its transactions.
-            yield due._replace(invocation=max(due.invocation - self._failures, 0))
         for ahead in range(SEARCHED):
             yield due.after(ahead + 1, self._uses)
-            yield from (start.after(ahead, self._uses) for start in others if ahead < lifetime)
+            for master in masters if ahead < lifetime else ():
+                yield Position(master).after(ahead, self._uses)
 
     def _remark(self, kind: RemarkKind, actual: str, rule: str | None = None) -> Remark:
         due = self._named(self._due) if self._due else "a new master key"
@@ -166,13 +170,16 @@ class FollowedStream:
         return rule if self._known.names_a_profile else None
 
     def _accept(self, position: Position) -> None:
-        self._settle_failure("The next one is authentic, so the key and the count were right. ")
+        proof = "A later one is authentic, so the key and the count were right. "
+        self._settle_failure(proof * (position == self._due))
         self._passed.append(position)
         self._due, self._unmoved, self._failures = position.after(1, self._uses), None, 0
 
     def _is_due(self, opening: Opening, position: Position) -> None:
         held = [self._if_named("SEC.auth-tag-value"), _ORDER if self._passed else None]
         held.append(MOVE_RULES[self._stream] if self._unmoved and self._passed else None)
+        if self._passed and position.epoch > self._passed[-1].epoch:
+            held.append(self._if_named("SEC.rekey-tx"))
         opening.held = tuple(filter(None, held))
         self._forget_a_cut_start()
         self._accept(position)
@@ -192,9 +199,6 @@ class FollowedStream:
         due, uses = self._due, self._uses
         if position.master == due.master:
             count = (position.epoch - due.epoch) * uses + position.invocation - due.invocation
-            if count < 0:
-                self._follows_an_intruder(opening, position)
-                return
             missing = f"{counted(count, 'transaction')} {'is' if count == 1 else 'are'} missing"
         else:
             due, count = Position(position.master), position.epoch * uses + position.invocation
@@ -237,8 +241,8 @@ class FollowedStream:
 
     def _has_moved(self, opening: Opening, position: Position) -> None:
         if self.sees_swaps and self._due and not self._failures:
-            actual = f"{self._named(position)}: the KeyRollMSG or its answer is missing"
-            opening.remark = self._remark("out of step", actual, MOVE_RULES[self._stream])
+            causes = "a KeyRollMSG or its answer is missing, or software has loaded new keys"
+            opening.remark = self._remark("out of step", f"{self._named(position)}: {causes}")
             self._await(opening, self._due, 1)
         self._accept(position)
 
@@ -272,6 +276,7 @@ class FollowedStream:
         if self._has_said_it_is_keyless:
             return Opening()
         self._has_said_it_is_keyless = True
+        self.lose()
         text = f"{self.name} has moved to master key {len(self.keys.masters) + 1}, which is unknown"
         return Opening(remark=Remark("no key", "", text))
 
@@ -302,7 +307,6 @@ class FollowedStream:
             cause = "It has an error status, and may come from a Switch, which has no keys"
         elif proof or was_in_step:
             cause = "It was changed on its way, or is not sealed as the profile has it"
-            cause += ", or is under a master key that is not known" * may_have_moved
             if was_in_step and not may_have_moved:
                 rule = self._if_named("SEC.auth-tag-value")
         else:
@@ -310,6 +314,8 @@ class FollowedStream:
                 "The likely causes are a wrong master key or threshold, another profile, or a "
                 f"start that is further on than a search of {SEARCHED:,} positions reaches"
             )
+        if was_in_step and may_have_moved:
+            cause += ". Or its stream has moved, unseen, to a master key that is not known"
         expected = f"an AuthTag that fits {self._named(due)} in {self.name}"
         actual = f"{sealed.auth_tag:#018x}, which fits no count nearby. {proof}{cause}"
         opening.remark, opening.is_settled = Remark("tag mismatch", expected, actual, rule), True
