@@ -1,9 +1,15 @@
 """Holds every ciphertext against a profile. It is only for a design that names one."""
 
 from collections import defaultdict
+from typing import NamedTuple
 
 from ualink.protocol.findings import Judge
-from ualink.protocol.security.checks.diagnosis import Diagnosis, message_rule
+from ualink.protocol.security.checks.diagnosis import (
+    AAD_RULES,
+    Diagnosis,
+    message_rule,
+    tag_mistake,
+)
 from ualink.protocol.security.checks.fields import plain_fields
 from ualink.protocol.security.keys import KeyChain, Position
 from ualink.protocol.security.profile import Profile
@@ -12,8 +18,6 @@ from ualink.protocol.tl.transfers import Transfer
 from ualink.protocol.upli.encodings import ATOMIC_R
 from ualink.protocol.upli.transactions import Request
 
-AAD_RULES = "SEC.aad-request", "SEC.aad-read-response", "SEC.aad-write-response"
-"""By stream."""
 PROFILE_RULES = (
     *("SEC.cipher", "SEC.kdf", "SEC.kdf-context", "SEC.stream-assignment", "SEC.iv-format"),
     *("SEC.iv-increment", "SEC.iv-zero-on-new-key", "SEC.auth-tag-value", "SEC.aad-orig-data"),
@@ -23,6 +27,15 @@ PROFILE_RULES = (
 """Those that cannot pass without one."""
 
 _Pair = tuple[int, int]
+
+
+class _Doubt(NamedTuple):
+    """An AuthTag that is wrong, and the rule to blame if those of other streams are right."""
+
+    stream: Stream
+    rule: str
+    expected: str
+    actual: str
 
 
 class ProfileChecker:
@@ -36,7 +49,7 @@ class ProfileChecker:
         self._asked: dict[tuple[int, int, Stream], int] = {}
         """Each KeyRollMSG's tag, by who is to answer, to whom, and the stream that it moves."""
         self._sound_tags: set[str] = set()
-        self._doubt: tuple[str, str, str] | None = None
+        self._doubt: _Doubt | None = None
 
     def keys(self, src: int, dst: int) -> KeyChain:
         return self._keys[src, dst]
@@ -50,27 +63,40 @@ class ProfileChecker:
     def check(self, plain: Transfer | None, sealed: Transfer, answered: Stream | None) -> None:
         """A KeyRollMSG and its answer have no known plaintext."""
         pair, stream = (sealed.src, sealed.dst), stream_of(sealed)
-        keys, rolled = self._keys[pair], rolled_by(sealed)
+        keys = self._keys[pair]
         if not keys.positions:
             return
-        self._masters[pair] |= dict.fromkeys(filter(None, keys.slots))
         opened = keys.cipher(stream).decrypt(sealed)
         if plain is None:
             plain = keys.cipher(stream).decrypt(sealed)
             if answered is not None:
                 plain.tag = self._asked.get((*pair, answered), plain.tag)
-            elif rolled is not None:
+            else:
                 plain.data = [beat._replace(data=0) for beat in plain.data]
-                self._asked[sealed.dst, sealed.src, rolled] = plain.tag
         if plain_fields(opened) == plain_fields(plain):
             self._note_held(plain, keys.positions[stream])
             self._check_tag(opened, sealed, keys)
         else:
-            masters, previous = [*self._masters[pair]], self._previous.get((*pair, stream))
-            found = Diagnosis(self._profile, self._mode, keys, previous, masters, plain, sealed)
-            rule, actual = found.mistake()
+            rule, actual = self._diagnosis(plain, sealed).mistake()
             expected = f"{plain} under the key of the {stream.label}, {keys.positions[stream]}"
             self._judge.fail(rule, expected, actual)
+
+    def blame(self, plain: Transfer, sealed: Transfer) -> str | None:
+        """The rule that it breaks, if it has the key and IV of some other transaction."""
+        if not self._keys[sealed.src, sealed.dst].positions:
+            return None
+        mistake = self._diagnosis(plain, sealed).wrong_position()
+        return mistake.rule if mistake else None
+
+    def advance(self, sealed: Transfer, answered: Stream | None) -> None:
+        """Past each transaction, right or wrong, so that one fault does not fail all the rest."""
+        pair, stream = (sealed.src, sealed.dst), stream_of(sealed)
+        keys, rolled = self._keys[pair], rolled_by(sealed)
+        if not keys.positions:
+            return
+        self._masters[pair] |= dict.fromkeys(filter(None, keys.slots))
+        if rolled is not None:
+            self._asked[sealed.dst, sealed.src, rolled] = keys.cipher(stream).decrypt(sealed).tag
         self._previous[*pair, stream] = keys.positions[stream]
         keys.advance(stream)
         if rolled is Stream.REQUESTS:
@@ -78,6 +104,12 @@ class ProfileChecker:
         is_move = rolled is Stream.REQUESTS or (answered and answered_on(answered) is answered)
         if is_move and (master := keys.slots[keys.active]):
             keys.move(stream, master)
+
+    def _diagnosis(self, plain: Transfer, sealed: Transfer) -> Diagnosis:
+        pair = sealed.src, sealed.dst
+        keys, previous = self._keys[pair], self._previous.get((*pair, stream_of(sealed)))
+        masters = [*self._masters[pair] | dict.fromkeys(filter(None, keys.slots))]
+        return Diagnosis(self._profile, self._mode, keys, previous, masters, plain, sealed)
 
     def _note_held(self, plain: Transfer, position: Position) -> None:
         held = self._judge.held
@@ -106,18 +138,22 @@ class ProfileChecker:
                 self._judge.held(rule)
             self.settle_doubt()
             return
+        expected = f"AuthTag {due:#018x} for {opened}"
+        if mistake := tag_mistake(keys.cipher(stream), opened, sealed):
+            self._judge.fail(mistake.rule, expected, f"{sealed.auth_tag:#018x}, {mistake.actual}")
+            return
         actual = f"{sealed.auth_tag:#018x}, although its ciphertext is right"
         unproven = [kind for kind in kinds if kind not in self._sound_tags]
         is_poisoned = any(beat.poisoned for beat in sealed.data)
         rule = "SEC.poison-authenticated" if is_poisoned else (unproven or kinds[::-1])[0]
-        was_in_doubt = self._doubt is not None
-        self._doubt = self._doubt or (rule, f"AuthTag {due:#018x} for {opened}", actual)
-        if self._sound_tags or was_in_doubt:
+        self._doubt = self._doubt or _Doubt(stream, rule, expected, actual)
+        if self._sound_tags or self._doubt.stream is not stream:
             self.settle_doubt()
 
     def settle_doubt(self) -> bool:
-        """A first tag that is wrong waits for the next, which tells its AAD from all tags."""
+        """A first tag that is wrong waits for another stream's, to tell its AAD from all tags."""
         doubt, self._doubt = self._doubt, None
         if doubt:
-            self._judge.fail(doubt[0] if self._sound_tags else "SEC.auth-tag-value", *doubt[1:])
+            rule = doubt.rule if self._sound_tags else "SEC.auth-tag-value"
+            self._judge.fail(rule, doubt.expected, doubt.actual)
         return doubt is not None

@@ -7,6 +7,15 @@ from ualink.protocol.upli.lanes import ALL_BITS, bits_of
 from ualink.protocol.upli.transactions import Request
 
 Fields = dict[str, int]
+SPELT = {"addr": "ReqAddr[17:2]", "tag": "the tag", "enables": "OrigDataByteEn", "data": "data"}
+SPELT["asi"] = "ReqASI"
+
+
+def encryption_rule(transfer: Transfer, field: str) -> str:
+    """The one that says whether this field is encrypted."""
+    if field in ("data", "enables"):
+        return "SEC.data-encrypted" if field == "data" else "SEC.byte-enables-encrypted"
+    return f"SEC.{'req' if isinstance(transfer, Request) else 'rsp'}-encrypted-fields"
 
 
 def clear_fields(transfer: Transfer) -> Fields:
@@ -23,6 +32,7 @@ def clear_fields(transfer: Transfer) -> Fields:
     return fields | {
         "ReqCmd": transfer.cmd,
         "ReqAddr[56:18]": (transfer.addr & ~ENCRYPTED_ADDRESS) >> 18,
+        "ReqAddr[1:0]": transfer.addr & 3,
         "ReqLen": transfer.length,
         "ReqNumBeats": transfer.num_beats,
         "ReqAttr": transfer.attr,

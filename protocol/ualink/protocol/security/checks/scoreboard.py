@@ -6,15 +6,12 @@ from collections.abc import Iterator
 from ualink.protocol.findings import Judge, Ledger
 from ualink.protocol.security.checks.exact import ProfileChecker
 from ualink.protocol.security.checks.fields import clear_fields, first_difference, plain_fields
-from ualink.protocol.security.checks.secrecy import Flow, SecrecyChecker
-from ualink.protocol.security.checks.swaps import Owed, SwapChecker
+from ualink.protocol.security.checks.freshness import Flow, flow_of
+from ualink.protocol.security.checks.secrecy import SecrecyChecker
+from ualink.protocol.security.checks.swaps import Owed, SwapChecker, owed_answer
 from ualink.protocol.security.profile import Profile
 from ualink.protocol.security.terms import Mode, Stream, answered_on, rolled_by, stream_of
 from ualink.protocol.tl.transfers import Transfer
-
-
-def flow_of(transfer: Transfer) -> Flow:
-    return transfer.src, transfer.dst, stream_of(transfer)
 
 
 class SecurityScoreboard:
@@ -30,7 +27,7 @@ class SecurityScoreboard:
         self._judge = judge = Judge(ledger, lambda: f"cycle {self.cycle}{self._place}")
         self.swaps = SwapChecker(judge)
         self.exact = ProfileChecker(judge, mode, profile) if profile else None
-        self._secrecy = SecrecyChecker(judge, mode)
+        self._secrecy = SecrecyChecker(judge, mode, self.exact.blame if self.exact else None)
         self._unsent: dict[Flow, deque[Transfer]] = defaultdict(deque)
         self._undelivered: dict[Flow, deque[Transfer]] = defaultdict(deque)
         self._to_answer: dict[Flow, list[Stream]] = defaultdict(list)
@@ -65,8 +62,14 @@ class SecurityScoreboard:
             plain = unsent.popleft()
         if self._mode is Mode.OFF:
             return
-        if (plain is None or self._secrecy.check(plain, sealed)) and self.exact:
-            self.exact.check(plain, sealed, answered)
+        if plain is not None:
+            is_secret = self._secrecy.check(plain, sealed)
+        else:
+            is_secret = rolled is None or self._secrecy.check_key_roll(sealed)
+        if self.exact:
+            if is_secret:
+                self.exact.check(plain, sealed, answered)
+            self.exact.advance(sealed, answered)
 
     def _answered_by(self, flow: Flow, sealed: Transfer) -> Stream | None:
         """The KeyRollMSG that it surely answers. Without a profile its tag cannot be read.
@@ -116,6 +119,9 @@ class SecurityScoreboard:
                 is_unsent = len(due) <= len(self._unsent[flow])
                 who = f"sent by ID {flow[0]}" if is_unsent else f"delivered by ID {flow[1]}"
                 yield Owed("SEC.round-trip", f"{due[0]} {who}")
+        # Any Response may have passed for an answer, but then their number is short.
+        for (src, _, _), waiting in self._to_answer.items() if not self._disturbed else ():
+            yield from (owed_answer(src, rolled) for rolled in waiting)
 
     def settle_doubts(self) -> bool:
         """Enter what was waiting for a better diagnosis. Returns whether there was any."""

@@ -26,6 +26,13 @@ class Owed(NamedTuple):
     expected: str
 
 
+def owed_answer(asked: int, rolled: Stream) -> Owed:
+    if rolled is REQUESTS:
+        expected = f"a Write Response from ID {asked} to its {NAMES[REQUESTS]}"
+        return Owed("SEC.swap-request-answered", expected)
+    return Owed(MOVE_RULES[rolled], f"an answer from ID {asked} to {NAMES[rolled]}")
+
+
 @dataclass
 class _Swaps:
     """Of one sender's key for one receiver: how many of each message, and of their answers."""
@@ -75,10 +82,9 @@ class SwapChecker:
         for (sender, receiver), swaps in self._swaps.items():
             asked, answered = swaps.asked, swaps.answered
             if answered[REQUESTS] < asked[REQUESTS]:
-                expected = f"a Write Response from ID {receiver} to its {NAMES[REQUESTS]}"
-                yield Owed("SEC.swap-request-answered", expected)
+                yield owed_answer(receiver, REQUESTS)
             for rolled, due in (READS, asked[REQUESTS]), (WRITES, answered[READS]):
                 if asked[rolled] < due:
                     yield Owed("SEC.swap-followups", f"{NAMES[rolled]} from ID {receiver}")
                 elif answered[rolled] < asked[rolled]:
-                    yield Owed(MOVE_RULES[rolled], f"an answer from ID {sender} to {NAMES[rolled]}")
+                    yield owed_answer(sender, rolled)
