@@ -13,6 +13,7 @@ from support.rule_examples import (
     reduction_engine,
     requests,
     responses,
+    security,
     switch,
     tl_flits,
     tl_inbound,
@@ -23,7 +24,7 @@ from support.rule_examples.example import Example
 
 EXAMPLES: dict[str, list[Example]] = {}
 _OF_DL = dl_packing, dl_replay, dl_messages
-_OTHERS = phy_rs, phy_pcs, reduction_engine
+_OTHERS = phy_rs, phy_pcs, reduction_engine, security
 _OF_UPLI = connection, channels, requests, responses, memory, switch, unknowns, reduction_commands
 for _topic in *_OF_UPLI, *_OF_DL, tl_flits, tl_outbound, tl_inbound, *_OTHERS:
     for _example in _topic.EXAMPLES:
