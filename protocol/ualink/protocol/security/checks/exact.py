@@ -139,13 +139,16 @@ class ProfileChecker:
             self.settle_doubt()
             return
         expected = f"AuthTag {due:#018x} for {opened}"
-        if mistake := tag_mistake(keys.cipher(stream), opened, sealed):
-            self._judge.fail(mistake.rule, expected, f"{sealed.auth_tag:#018x}, {mistake.actual}")
-            return
-        actual = f"{sealed.auth_tag:#018x}, although its ciphertext is right"
         unproven = [kind for kind in kinds if kind not in self._sound_tags]
         is_poisoned = any(beat.poisoned for beat in sealed.data)
-        rule = "SEC.poison-authenticated" if is_poisoned else (unproven or kinds[::-1])[0]
+        suspect = "SEC.poison-authenticated" if is_poisoned else (unproven or kinds[::-1])[0]
+        mistake = tag_mistake(keys.cipher(stream), opened, sealed)
+        rule, why = mistake or (suspect, "although its ciphertext is right")
+        actual = f"{sealed.auth_tag:#018x}, {why}"
+        # A fault in every tag waits even if explained, so that a case sees the receiver's part.
+        if mistake and rule in AAD_RULES:
+            self._judge.fail(rule, expected, actual)
+            return
         self._doubt = self._doubt or _Doubt(stream, rule, expected, actual)
         if self._sound_tags or self._doubt.stream is not stream:
             self.settle_doubt()
