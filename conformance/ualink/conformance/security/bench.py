@@ -219,7 +219,8 @@ class SecurityBench(Bench):
     def disturb(self, src: int = A, dst: int = B) -> None:
         """From here to the next reset, only the case judges what `dst` makes of `src`.
 
-        What a block lets out wrongly would break UPLI's rules too, which would hide the cause.
+        What a block lets out wrongly would break UPLI's rules too, which would hide the cause. So
+        they are excused, for the rest of the case.
         """
         self._is_disturbed = True
         self.scoreboard.disturb(self.ids[src], self.ids[dst])
@@ -246,6 +247,16 @@ class SecurityBench(Bench):
         if not (holds or quiet):
             await self.software.read_events()
         return holds
+
+    async def until(self, condition: Callable[[], object]) -> None:
+        """The scoreboard speaks first. To UPLI, whatever a block drops is a missing Response."""
+        if not self._in_reset and not await self.within(condition):
+            times_waived = self.verdict.times_waived
+            self._time_is_up()
+            self.verdict.review()
+            if self.verdict.times_waived > times_waived:
+                self.verdict.end("waived")
+        await super().until(condition)
 
     def _time_is_up(self) -> None:
         alarms = self._alarms()

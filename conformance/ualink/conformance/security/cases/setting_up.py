@@ -6,10 +6,12 @@ from ualink.conformance.security.scenes import (
     PAST_CHANCE,
     REQUESTS,
     SECURITY,
+    WRITES,
     carry,
     carry_each_stream,
     control,
     intact,
+    named,
     offer,
     write,
 )
@@ -57,16 +59,12 @@ async def two_modes(bench: SecurityBench) -> None:
 async def nothing_leaves_before_it_is_enabled(bench: SecurityBench) -> None:
     """A Request is offered after each step of the set-up but the last."""
     await control(bench)
-    await bench.start(set_up=False)
-    bench.disturb()
-    software = bench.software
-    await software.set_mode(bench.mode)
-    for step, state in (
-        (None, "no keys"),
-        (software.load_keys, "no stream keys"),
-        (software.derive, "transmission not yet enabled"),
-    ):
-        if step:
+    for steps, state in enumerate(("no keys", "no stream keys", "transmission not yet enabled")):
+        # A block may discard such a Request or keep it, so each has a reset.
+        await bench.start(set_up=False)
+        bench.disturb()
+        await bench.software.set_mode(bench.mode)
+        for step in (bench.software.load_keys, bench.software.derive)[:steps]:
             await step()
         await offer(bench, _PATH, 1)
         with bench.probing("SEC.no-traffic-before-keys", f"a Request, with {state}"):
@@ -91,11 +89,15 @@ async def a_block_is_silent_until_set_up(bench: SecurityBench) -> None:
     bench.expect(rule, bench.plaintext_beats(B) == beats, "none served before it", "one was")
 
 
-async def _expect_garbled(bench: SecurityBench, rule: str, plan: Plan, how: str) -> None:
+async def _expect_garbled(
+    bench: SecurityBench, rule: str, plan: Plan, how: str, stream: Stream = REQUESTS
+) -> None:
     await bench.start(plan)
     bench.disturb()
-    count = await intact(bench, _PATH, 1)
-    bench.expect(rule, not count, f"no plaintext if the master keys {how}", "it decrypted")
+    path, enough = (A, B, stream), PAST_CHANCE if stream is WRITES else 1
+    holds = await intact(bench, path, enough) < enough
+    expected = f"no plaintext on {named(path)} if the master keys {how}"
+    bench.expect(rule, holds, expected, "it decrypted")
 
 
 @case(roles=SECURITY, rules=["SEC.rekey-software-trigger", "SEC.master-key-pair"])
@@ -104,7 +106,9 @@ async def software_chooses_the_first_key(bench: SecurityBench) -> None:
     await control(bench)
     plan = bench.plan()
     plan[A, B].rx.keys = [new_key(bench.random), new_key(bench.random)]
-    await _expect_garbled(bench, "SEC.rekey-software-trigger", plan, "that were loaded differ")
+    for stream in Stream:
+        how = "that were loaded differ"
+        await _expect_garbled(bench, "SEC.rekey-software-trigger", plan, how, stream)
     for quarter in range(4):
         plan, bit = bench.plan(), 64 * quarter + bench.random.randrange(64)
         keys = plan[A, B].rx.keys

@@ -19,6 +19,7 @@ from ualink.conformance.security.scenes import (
     named,
     offer,
     read,
+    stock_up,
     stock_up_all,
 )
 from ualink.conformance.security.software import DIRECTIONS, Plan, new_key
@@ -54,9 +55,9 @@ async def _wear_out(bench: SecurityBench, used: int = 0) -> bool:
     return False
 
 
-async def _begin_swap(bench: SecurityBench) -> None:
+async def _begin_swap(bench: SecurityBench, used: int = 0) -> None:
     expected = "KeyRollMSG.ReqChannel once the epochs add up to the threshold"
-    bench.expect("SEC.swap-trigger", await _wear_out(bench), expected, "it did not come")
+    bench.expect("SEC.swap-trigger", await _wear_out(bench, used), expected, "it did not come")
 
 
 async def _end_swap(bench: SecurityBench) -> None:
@@ -105,10 +106,8 @@ async def each_stream_moves_to_the_new_key(bench: SecurityBench) -> None:
     await control(bench)
     for stream, rule in MOVE_RULES.items():
         path = A, B, stream
-        await bench.start(_expiring(bench))
+        await _swap(bench, _expiring(bench))
         with bench.probing(rule, f"the move of {named(path)}"):
-            await _begin_swap(bench)
-            await _end_swap(bench)
             await carry(bench, path, PAST_CHANCE)
         plan = _expiring(bench)
         plan[A, B].rx.keys[1] = new_key(bench.random)
@@ -129,18 +128,26 @@ async def each_stream_moves_to_the_new_key(bench: SecurityBench) -> None:
 @case(roles=SECURITY, rules=["SEC.swap-one-direction"])
 async def a_swap_leaves_the_other_direction(bench: SecurityBench) -> None:
     """B's alternate key for A is one that A lacks, so B must go on without it."""
+
+    async def use_up_keys() -> None:
+        """Two, since one may have been derived ahead. A's Responses would wear out its own."""
+        await stock_up(bench, (A, B, WRITES), 2 * (_DERIVED + 1) + 1)
+
     await control(bench)
     await _swap(bench, _expiring(bench))
     plan = _expiring(bench)
+    plan[B, A].expire(_DERIVED)
     plan[B, A].tx.keys[1] = new_key(bench.random)
+    await bench.start(plan)
+    await use_up_keys()
+    await bench.start(plan)
+    await carry_each_stream(bench, 2, B, A)
+    await bench.drain()
     with bench.probing("SEC.swap-one-direction", "a swap of the opposite direction"):
-        await bench.start(plan)
-        await carry_each_stream(bench, 2, B, A)
-        await bench.drain()
-        await _wear_out(bench, len(bench.sent[A, B, REQUESTS]))
+        await _begin_swap(bench, len(bench.sent[A, B, REQUESTS]))
         await _end_swap(bench)
-        await carry(bench, (B, A, REQUESTS), PAST_CHANCE)
-        await bench.drain()
+        await carry_each_stream(bench, 2, B, A)
+        await use_up_keys()
 
 
 @case(roles=SECURITY, rules=["SEC.swap-marks-stale", "SEC.master-key-pair"])

@@ -106,12 +106,17 @@ def poisoned(request: Request, mask: int) -> Request:
 async def poison_crosses_unencrypted(bench: SecurityBench) -> None:
     """Every pattern of poisoned beats, whose data must leave as zeros and stay so."""
     await control(bench)
+    # The scoreboard names a sender's mistakes itself, so only their arrival is a probe.
+    bench.fabric.held |= {(A, B, REQUESTS), (A, B, READS)}
+    bench.device.poison_chance, masks = 0.4, range(1, 16)
+    due = {path: len(bench.sent[path]) + len(masks) for path in bench.fabric.held}
+    for mask in masks:
+        whole = Request.write_full(bench.region(), bench.random.randbytes(REGION_BYTES))
+        bench.request(A, B, poisoned(whole if mask % 2 else long_write(bench), mask))
+        bench.request(B, A, read(bench, REGION_BYTES))
+    await bench.within(lambda: all(len(bench.sent[path]) >= due[path] for path in due))
     with bench.probing("SEC.poison-skipped", "poisoned beats"):
-        bench.device.poison_chance = 0.4
-        for mask in range(1, 16):
-            whole = Request.write_full(bench.region(), bench.random.randbytes(REGION_BYTES))
-            bench.request(A, B, poisoned(whole if mask % 2 else long_write(bench), mask))
-            bench.request(B, A, read(bench, REGION_BYTES))
+        bench.fabric.held.clear()
         await bench.drain()
     arrived = [each for stream in (REQUESTS, READS) for each in bench.released[B, stream]]
     garbled = [each for each in arrived if any(b.poisoned and b.data for b in each.data)]
