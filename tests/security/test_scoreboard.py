@@ -7,8 +7,10 @@ import pytest
 
 from support.rule_examples.security import EXAMPLES, STUCK, altered, block, counting, moving
 from support.rule_examples.security_trace import A, B, Block, C, SecurityTrace
+from ualink.protocol.findings import Judge, Ledger
 from ualink.protocol.security import Mode, Profile
 from ualink.protocol.security.checks.exact import PROFILE_RULES
+from ualink.protocol.security.checks.swaps import SwapChecker
 from ualink.protocol.security.keys import Position
 from ualink.protocol.security.profile import OURS
 from ualink.protocol.security.terms import Stream, rolled_by, stream_of
@@ -197,3 +199,18 @@ def test_the_wrong_master_key_is_named_and_not_shown():
     s = _sending(block(cipher=cipher), ["Write"], named=OURS)
     assert "another master key" in first_violation(s).actual
     assert _keys_shown(s, repr(s.ledger.violations)) == []
+
+
+def test_the_next_swap_may_overtake_the_last_answer_but_not_the_last_question():
+    def reports(messages):
+        swaps = SwapChecker(Judge(ledger := Ledger(), str))
+        for rolled in messages:
+            ends = (1, 2) if rolled is Stream.REQUESTS else (2, 1)
+            swaps.message(*ends, rolled)
+            if rolled is not Stream.WRITE_RESPONSES:
+                swaps.answer(*ends[::-1], rolled)
+        swaps.message(1, 2, Stream.REQUESTS)
+        return [violation.rule for violation in ledger.violations]
+
+    assert reports([*Stream]) == []
+    assert reports([*Stream][:2]) == ["SEC.swap-one-at-a-time"]

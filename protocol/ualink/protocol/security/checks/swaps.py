@@ -60,7 +60,9 @@ class SwapChecker:
         asked, answered = swaps.asked, swaps.answered
         actual = f"{NAMES[rolled]} from ID {src} to {dst}"
         if rolled is REQUESTS:
-            unfinished = [NAMES[each] for each in Stream if answered[each] < asked[REQUESTS]]
+            # The last answer is on another channel, where it may wait for credit and be overtaken.
+            reached = *answered[:WRITES], asked[WRITES]
+            unfinished = [NAMES[each] for each in Stream if reached[each] < asked[REQUESTS]]
             if asked[REQUESTS] and (fail := check("SEC.swap-one-at-a-time", not unfinished)):
                 fail(f"first the answer to {unfinished[0]} of the last swap", f"another {actual}")
         elif rolled is READS:
