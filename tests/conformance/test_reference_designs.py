@@ -6,6 +6,7 @@ from support.descriptions import edited
 from support.runs import broken, conform, summary
 from ualink import rtl_models
 from ualink.binding import Role, load_description
+from ualink.binding.description import UPLI_ROLES
 from ualink.binding.wiring import SIGNAL_SET_RULE
 from ualink.conformance.case import all_cases
 from ualink.conformance.selection import Selection
@@ -25,6 +26,7 @@ LEFT_TO_A_VARIANT = {
     "reduction": ["SW.dst-beyond-table-denied"],
     "tl": ["TL.cache-absent-uncompressed"],
     "station": ["TL.cache-absent-uncompressed"],
+    "security": ["SEC.modes-encrypt-only"],
 }
 SLOW_SUITES = "station", "switch", "pod", "reduction"
 LINE_RATE_SHARE = 20 / 21 * 628 / 640 * 1023 / 1024
@@ -47,7 +49,7 @@ def test_full_suite_passes_and_every_rule_of_the_role_holds(design, tmp_path):
         for r in all_rules().values()
         if role.is_among(r.roles) and states[r.id].state != "passed"
     ]
-    has_upli = role.has_upli
+    has_upli = role in UPLI_ROLES
     assert not_passed == [*[UNKNOWN_RULE] * has_upli, *LEFT_TO_A_VARIANT.get(design, [])]
     for rule_id in (
         r.id for r in all_rules().values() if role.is_among(r.roles) and r.id not in not_passed
@@ -112,6 +114,13 @@ def test_a_tl_without_caches_exercises_the_remaining_rule(tmp_path):
     results = conform("tl", tmp_path, variant="no-cache-valid-only", pattern="every_command_both")
     assert results.verdict == "pass", summary(results)
     assert results.rule_results()["TL.cache-absent-uncompressed"].state == "passed"
+
+
+@pytest.mark.campaign
+def test_a_security_block_without_integrity_exercises_the_remaining_rule(tmp_path):
+    results = conform("security", tmp_path, variant="no-integrity", pattern="two_modes")
+    assert results.verdict == "pass", summary(results)
+    assert results.rule_results()["SEC.modes-encrypt-only"].state == "passed"
 
 
 @pytest.mark.parametrize(
