@@ -18,6 +18,7 @@ from ualink.conformance.upli.agents import AnyAgent
 from ualink.conformance.upli.bench import PLAIN, Bench
 from ualink.conformance.upli.traffic import RequestGenerator
 from ualink.protocol.rules import all_rules
+from ualink.protocol.security.checks.diagnosis import AAD_RULES
 from ualink.protocol.security.checks.exact import PROFILE_RULES
 from ualink.protocol.security.checks.scoreboard import SecurityScoreboard
 from ualink.protocol.security.profile_files import load_profile
@@ -33,6 +34,7 @@ from ualink.protocol.upli.signals import RdRspBeat
 A, B, C = range(3)
 NAMES = "ABC"
 _COMMANDS = "atomic", "nop", "vendor"
+_TAG_RULES = "SEC.auth-tag-value", "SEC.aad-orig-data", *AAD_RULES
 
 
 class SecurityBench(Bench):
@@ -61,6 +63,8 @@ class SecurityBench(Bench):
         self.clocking.watchers.append(self._end_cycle)
         if not self.profile:
             self.not_applicable("the description names no security.profile", *PROFILE_RULES)
+        if not facts.integrity:
+            self.not_applicable("the design has encryption alone", *_TAG_RULES)
 
     def _start_afresh(self, random: Random) -> None:
         self.scoreboard = SecurityScoreboard(self.verdict.of_design, self.mode, self.profile)
