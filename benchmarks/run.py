@@ -13,7 +13,7 @@ from tempfile import TemporaryDirectory
 from cocotb_tools.runner import get_runner
 from workload import SIZES
 
-from ualink.conformance.build import build
+from ualink.conformance.build import Order, build
 from ualink.conformance.case import Case
 from ualink.conformance.design import open_design
 from ualink.conformance.jobs import job_for
@@ -29,7 +29,7 @@ tell = partial(print, file=sys.stderr)
 
 def ours(toolchain: Toolchain, folder: Path) -> Measure:
     design = open_design("completer")
-    simulator = build(design, toolchain, waves=False, jobs=2, tell=tell)
+    simulator = build(Order(design), toolchain, jobs=2, tell=tell)
     job = job_for(
         design, Case("throughput", "throughput", "ualink_completer", "", (), (), False), 1
     )

@@ -6,7 +6,7 @@ import pytest
 from support.examples import scratchpad
 from support.runs import conform, summary
 from support.unruly import FOLDER, unruly_design
-from ualink.conformance.build import build
+from ualink.conformance.build import Order, build
 from ualink.conformance.design import Choices, open_design
 from ualink.conformance.simulators.recipe import BuildError
 from ualink.conformance.toolchain import ToolchainError, ensure_toolchain
@@ -18,9 +18,8 @@ def built(path, defines=None):
     notes = []
     design = open_design(str(path), Choices(defines=defines or {}))
     return build(
-        design,
+        Order(design),
         ensure_toolchain(print, design.description.simulator),
-        waves=False,
         jobs=1,
         tell=notes.append,
     ), notes

@@ -201,6 +201,8 @@ class Description(Table):
     """Python files with cases, checks and rules of your own."""
     waivers: tuple[Path, ...] = ()
     """Waiver files."""
+    equivalents: tuple[Path, ...] = ()
+    """Files of mutants that are set aside as legal."""
     bugs: Path | None = None
     """A file of planted bugs."""
     limits: Limits = field(default_factory=Limits)

@@ -3,7 +3,7 @@
 import shlex
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import pyslang
 from pyslang import ast, driver, syntax
@@ -37,22 +37,39 @@ class TopModule:
     """The simulator may read what slang cannot, so these count only if something else is amiss."""
 
 
-def elaborate(design: Description) -> TopModule:
+class Compiled(NamedTuple):
+    """The body lives only as long as the other two."""
+
+    slang: driver.Driver
+    compilation: Any
+    body: Any
+    syntax_errors: str
+
+
+def compile_top(design: Description) -> Compiled:
     slang = _parsed(design)
-    sources = slang.sourceManager
     errors = [each for tree in slang.syntaxTrees for each in tree.diagnostics if each.isError()]
-    report = pyslang.DiagnosticEngine.reportAll(sources, errors[:_ERRORS_SHOWN]).rstrip()
-    syntax_errors = report and f"The sources do not parse:\n{report}"
+    report = pyslang.DiagnosticEngine.reportAll(slang.sourceManager, errors[:_ERRORS_SHOWN])
+    syntax_errors = report and f"The sources do not parse:\n{report.rstrip()}"
     compilation = slang.createCompilation()
     body = _top_body(compilation, design, syntax_errors)
     _check_parameters("parameters", design.top, body, design.parameters)
+    if design.interface_parameters:
+        body, compilation = _probed(slang, design, body, _ports_of(body, syntax_errors)[0])
+    return Compiled(slang, compilation, body, syntax_errors)
+
+
+def _ports_of(body: Any, syntax_errors: str) -> tuple[list[Port], dict[str, Slice]]:
     try:
-        ports, slices = read_ports(body)
+        return read_ports(body)
     except DescriptionError as error:
         raise DescriptionError(f"{error}\n{syntax_errors}".rstrip()) from None
-    if design.interface_parameters:
-        body, compilation = _probed(slang, design, body, ports)
-        ports, slices = read_ports(body)
+
+
+def elaborate(design: Description) -> TopModule:
+    slang, compilation, body, syntax_errors = compile_top(design)
+    ports, slices = _ports_of(body, syntax_errors)
+    sources = slang.sourceManager
     paths = {buffer: sources.getFullPath(buffer) for buffer in sources.getAllBuffers()}
     files = {buffer: path for buffer, path in paths.items() if path.is_file()}
     packages: Any = compilation.getPackages()

@@ -172,6 +172,7 @@ def with_files_found(
         bugs=next(iter(files("bugs", design.bugs)), None),
         cases=tuple(files("cases", *design.cases)),
         waivers=tuple(files("waivers", *design.waivers)),
+        equivalents=tuple(files("equivalents", *design.equivalents)),
     )
 
 

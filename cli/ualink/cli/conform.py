@@ -2,14 +2,12 @@
 
 import argparse
 import json
-import sys
-from dataclasses import replace
 from functools import partial
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ualink import rtl_models
-from ualink.cli.arguments import settings, whole_number
+from ualink.cli import design_options
+from ualink.cli.arguments import whole_number
 from ualink.cli.endings import EXIT_STATUS, interrupt_once
 from ualink.protocol import UalinkError
 
@@ -21,33 +19,20 @@ if TYPE_CHECKING:
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     many, flag = partial(add, action="append", default=[]), partial(add, action="store_true")
-    designs = f"a .toml description, or one of: {', '.join(rtl_models.DESCRIPTIONS)}"
-    add("designs", nargs="*", metavar="DESIGN", help=f"{designs}. With none, a quick tour")
-    many(
-        "-k",
-        dest="patterns",
-        metavar="PATTERN",
-        help="the case of this name, or all that contain it",
-    )
+    designs = f"{design_options.DESIGN_HELP}. With none, a quick tour"
+    add("designs", nargs="*", metavar="DESIGN", help=designs)
     many("--rule", metavar="ID", help="the cases for this rule, or for all whose ids start so")
     many("--section", metavar="N", help="the cases for the rules of this section, such as 2.6")
     add("--seed", type=whole_number(0, 2**63), default=1, metavar="N", help="the first seed (1)")
     add("--seeds", type=whole_number(1, 10_000), default=1, metavar="N", help="how many seeds (1)")
-    add("-j", dest="jobs", type=whole_number(1, 1024), metavar="N", help="cases at once")
-    many("--define", metavar="K=V", help="define a Verilog macro")
-    many("--parameter", metavar="K=V", help="set a parameter of the top module")
-    add("--variant", metavar="NAME", help="use a variant from the description")
+    design_options.add_arguments(parser)
     add("--bug", metavar="NAME", help="switch on one of the design's planted bugs")
-    add("--simulator", metavar="NAME", help="verilator, icarus, or another that cocotb can run")
-    many("--cases", metavar="FILE", help="a Python file of your own cases, checks and rules")
-    many("--waivers", metavar="FILE", help="a waiver file")
+    add("--mutant", metavar="ID", help="switch on a mutant that `ualink mutate` listed")
     flag("--waves", help="record FST waves of every case, not only of failures")
     flag("--capture", help="write a pcapng capture of every case, not only of failures")
     flag("--no-shrink", help="do not cut failing cases down to their fewest transactions")
-    add("--out", type=Path, metavar="DIR", help="where results go (a new folder in ualink-results)")
     flag("--list", help="list cases, variants and planted bugs, and run nothing")
     flag("--brief", help="leave out the line for each rule")
-    flag("--json", help="print the results as JSON")
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -64,26 +49,20 @@ def run(arguments: argparse.Namespace) -> int:
 
 def _run(arguments: argparse.Namespace) -> int:
     from ualink.cli.progress import TerminalProgress
-    from ualink.conformance.design import Choices, open_design
     from ualink.conformance.reports import records, text
     from ualink.conformance.runner import Options, run_suite
     from ualink.conformance.selection import Selection
 
-    if (arguments.bug or arguments.variant) and not arguments.designs:
+    if (arguments.bug or arguments.variant or arguments.mutant) and not arguments.designs:
         raise UalinkError(
-            "--bug and --variant need a design, as in: ualink conform completer --list"
+            "--bug, --mutant and --variant need a design, as in: ualink conform completer --list"
         )
-    choices = Choices(
-        arguments.variant,
-        settings(arguments.define),
-        arguments.bug,
-        arguments.simulator,
-        arguments.cases,
-        arguments.waivers,
-        settings(arguments.parameter),
-    )
-    names = dict.fromkeys(arguments.designs or rtl_models.TOUR)
-    designs = [open_design(name, choices, partial(print, file=sys.stderr)) for name in names]
+    if arguments.bug and arguments.mutant:
+        raise UalinkError("Give --bug or --mutant, not both.")
+    designs = [
+        design_options.opened(name, arguments, bug=arguments.bug, mutant=arguments.mutant)
+        for name in dict.fromkeys(arguments.designs or rtl_models.TOUR)
+    ]
     selection = Selection(
         arguments.patterns, arguments.rule, arguments.section, not arguments.designs
     )
@@ -97,11 +76,11 @@ def _run(arguments: argparse.Namespace) -> int:
         captures=arguments.capture,
         shrink=not arguments.no_shrink,
         out=arguments.out,
+        jobs=arguments.jobs,
+        scheduler=arguments.scheduler,
     )
     with TerminalProgress() as progress:
-        results = run_suite(
-            designs, replace(options, jobs=arguments.jobs or options.jobs), progress
-        )
+        results = run_suite(designs, options, progress)
     if arguments.json:
         print(json.dumps(records.run_record(results), indent=1))
     else:

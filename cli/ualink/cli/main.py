@@ -11,6 +11,7 @@ from ualink.protocol import UalinkError
 
 _COMMANDS = {
     "conform": "run the conformance suite against RTL",
+    "mutate": "measure which random bugs in a design the suite catches",
     "soak": "move traffic over lossy links, through the Python models or through RTL",
     "init": "draft a design description from the RTL's own ports",
     "decode": "show what a capture holds, or the link's health",
@@ -22,7 +23,7 @@ _COMMANDS = {
     "emulate": "time collectives and workloads on pods, and compare fabrics",
     "lab": "start, check and grade the labs that teach the protocol",
     "rules": "list the rules, or explain one",
-    "schema": "print the JSON Schema of descriptions, waivers or pod files",
+    "schema": "print the JSON Schema of descriptions, or of another of our TOML files",
     "doctor": "check the toolchain, and say how to mend it",
 }
 _EXIT_STATUS = "Exit status: 0 all well, 1 a rule was broken, 2 could not run."

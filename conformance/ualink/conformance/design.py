@@ -18,6 +18,7 @@ from ualink.binding.suspects import Suspect, suspects
 from ualink.binding.wiring import Wiring, wire
 from ualink.conformance.bugs import Bug, load_bugs
 from ualink.conformance.case import Case, all_cases
+from ualink.conformance.mutation.mutants import Mutant, Population
 from ualink.conformance.simulation.hooks import check_hooks
 from ualink.conformance.user_files import load_additions
 from ualink.conformance.waivers import Waiver, load_waivers
@@ -37,12 +38,16 @@ class Choices:
     cases: Sequence[str] = ()
     waivers: Sequence[str] = ()
     parameters: Mapping[str, str] = field(default_factory=dict)
+    mutant: str | None = None
+    equivalents: Sequence[str] = ()
+    """They change no run of a case, so they are not among the `words`."""
 
     @property
     def words(self) -> list[str]:
         options = [
             ("--variant", self.variant),
             ("--bug", self.bug),
+            ("--mutant", self.mutant),
             ("--simulator", self.simulator),
         ]
         options += [("--define", f"{macro}={value}") for macro, value in self.defines.items()]
@@ -55,8 +60,9 @@ class Choices:
 @dataclass(frozen=True, eq=False)
 class Design:
     name: str
-    arguments: tuple[str, ...]
-    """What names this very design on the command line."""
+    given: str
+    """Its name or path, as on the command line."""
+    choices: Choices
     folder: Path
     """Of its description."""
     description: Description
@@ -69,13 +75,22 @@ class Design:
     """The registry's, with its owner's."""
     waivers: list[Waiver]
     bug: Bug | None
+    mutant: Mutant | None
+
+    @property
+    def arguments(self) -> tuple[str, ...]:
+        """What names this very design on the command line."""
+        return self.given, *self.choices.words
+
+    def as_variant(self, variant: str) -> "Design":
+        return open_design(self.given, replace(self.choices, variant=variant))
 
     def command(self, *words: str) -> str:
         return shlex.join(["ualink", "conform", *self.arguments, *words])
 
     @property
     def is_ours(self) -> bool:
-        return self.arguments[0] in rtl_models.DESCRIPTIONS
+        return self.given in rtl_models.DESCRIPTIONS
 
 
 def description_path(name: str) -> Path:
@@ -110,7 +125,8 @@ def open_design(
     rules = {**all_rules(), **additions.rules}
     return Design(
         name.removesuffix(".toml") + (f":{choices.variant}" if choices.variant else ""),
-        (name, *choices.words),
+        name,
+        choices,
         path.parent.resolve(),
         description,
         top,
@@ -128,6 +144,7 @@ def open_design(
             for w in load_waivers(file, rules.values(), choices.variant, description.variants)
         ],
         None if choices.bug is None else _bug(name, description, choices.bug),
+        None if choices.mutant is None else Population(description).named(choices.mutant),
     )
 
 
@@ -159,6 +176,7 @@ def _with_choices(description: Description, choices: Choices) -> Description:
         simulator=simulator,
         cases=files("cases"),
         waivers=files("waivers"),
+        equivalents=files("equivalents"),
     )
 
 

@@ -1,10 +1,8 @@
 """Plans a run, builds its designs, and runs its cases in parallel."""
 
-import os
 import re
 import shutil
 import threading
-import time
 from collections.abc import Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field
@@ -12,20 +10,21 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from ualink.conformance.build import build
+from ualink.conformance.build import Order
 from ualink.conformance.case import Case
 from ualink.conformance.design import Design
-from ualink.conformance.jobs import job_for, place_data_files
+from ualink.conformance.jobs import job_for
 from ualink.conformance.reports.folder import ResultsFolder
 from ualink.conformance.results import CaseResult, Results
 from ualink.conformance.selection import Selection
 from ualink.conformance.shrinking import transactions_in
 from ualink.conformance.simulation.job import CAPTURE_FILE, Outcome
-from ualink.conformance.simulators.recipe import LOG_FILE, WAVES_FILE, BuildError, Simulator
-from ualink.conformance.supervisor import Supervisor
-from ualink.conformance.toolchain import ensure_toolchain, simulator_environment
+from ualink.conformance.simulators.recipe import LOG_FILE, WAVES_FILE, BuildError
+from ualink.conformance.toolchain import ensure_toolchain
 from ualink.conformance.triage import CONTROL_CASES, SHOWN_IN_FULL, findings
 from ualink.conformance.trials import Trials, is_worth_shrinking
+from ualink.conformance.workers import open_workers
+from ualink.conformance.workers.workshop import run_case
 from ualink.protocol import UalinkError
 from ualink.protocol.wording import counted
 
@@ -34,13 +33,16 @@ from ualink.protocol.wording import counted
 class Options:
     selection: Selection = field(default_factory=Selection)
     seeds: Sequence[int] = (1,)
-    jobs: int = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else 1
+    jobs: int | None = None
+    """By default, as many as there are cores."""
     waves: bool = False
     waves_on_failure: bool = True
     """And a capture."""
     captures: bool = False
     shrink: bool = True
     out: Path | None = None
+    scheduler: str | None = None
+    """The address of a Dask scheduler, whose workers are to run the cases."""
 
 
 class Progress:
@@ -78,16 +80,17 @@ class _Run:
     def __init__(self, designs: Sequence[Design], options: Options, progress: Progress) -> None:
         self._options, self._progress = options, progress
         self._lock = threading.Lock()
-        simulators = dict.fromkeys(design.description.simulator for design in designs)
-        self._toolchains = {name: ensure_toolchain(self._note, name) for name in simulators}
-        simulator_environment()
+        for design in () if options.scheduler else designs:
+            ensure_toolchain(self._note, design.description.simulator)
+        # Before the folder, which loses its earlier run only once this one can start.
+        self._workers = open_workers(options.scheduler, options.jobs, self._note)
         inputs = [file for design in designs for file in design.description.cases]
         self._folder = ResultsFolder(options.out, inputs)
         is_tour = options.selection.tour and not options.selection.is_narrowed
         self._results = Results(designs, self._folder.path, is_tour)
         self._finished: dict[int, CaseResult] = {}
-        self._supervisor = Supervisor()
-        self._pool = ThreadPoolExecutor(options.jobs)
+        self._orders: dict[tuple[Design, bool], Order | None] = {}
+        self._pool = ThreadPoolExecutor(self._workers.callers)
 
     def _note(self, text: str) -> None:
         with self._lock:
@@ -110,9 +113,12 @@ class _Run:
                 self._results.errors.append(
                     f"Interrupted after {len(self._finished)} of {counted(len(plan), 'case')}."
                 )
+        except UalinkError as error:
+            self._results.errors.append(str(error))
         finally:
-            self._supervisor.stopping.set()
-            self._pool.shutdown(cancel_futures=True)
+            self._pool.shutdown(wait=False, cancel_futures=True)
+            self._workers.close()
+            self._pool.shutdown()
         self._gather()
         self._folder.write_reports(self._results)
         return self._results
@@ -120,21 +126,23 @@ class _Run:
     def _gather(self) -> None:
         self._results.cases = [self._finished[index] for index in sorted(self._finished)]
 
-    def _built(self, design: Design, *, waves: bool) -> Simulator | None:
-        toolchain = self._toolchains[design.description.simulator]
-        try:
-            return build(design, toolchain, waves=waves, jobs=self._options.jobs, tell=self._note)
-        except BuildError as error:
-            self._results.errors.append(str(error))
-            return None
+    def _built(self, design: Design, *, waves: bool) -> Order | None:
+        if (design, waves) not in self._orders:
+            try:
+                self._workers.prepare(order := Order(design, waves))
+                self._orders[design, waves] = order
+            except BuildError as error:
+                self._results.errors.append(str(error))
+                self._orders[design, waves] = None
+        return self._orders[design, waves]
 
     def _run_all(self, plan: list[_Planned]) -> None:
         """One design's cases run while the next design builds."""
         futures: list[Future[None]] = []
         for design in self._results.designs:
             own = [planned for planned in plan if planned.design is design]
-            if own and (simulator := self._built(design, waves=self._options.waves)):
-                futures += [self._pool.submit(self._run_case, simulator, each) for each in own]
+            if own and (order := self._built(design, waves=self._options.waves)):
+                futures += [self._pool.submit(self._run_case, order, each) for each in own]
         for future in futures:
             future.result()
 
@@ -145,7 +153,7 @@ class _Run:
 
     def _simulate(
         self,
-        simulator: Simulator,
+        order: Order,
         design: Design,
         case: Case,
         seed: int,
@@ -153,26 +161,22 @@ class _Run:
         *,
         captures: bool = False,
     ) -> Outcome:
-        place_data_files(design, folder)
-        return self._supervisor.run(
-            simulator, job_for(design, case, seed, captures=captures), folder
-        )
+        job = job_for(design, case, seed, captures=captures)
+        return self._workers.call(order, run_case, folder, job)
 
-    def _run_case(self, simulator: Simulator, planned: _Planned) -> None:
+    def _run_case(self, order: Order, planned: _Planned) -> None:
         _, design, case, seed = planned
-        folder, started = self._folder_of(design, case, seed), time.monotonic()
+        folder = self._folder_of(design, case, seed)
         captures = self._options.captures or self._options.waves
-        outcome = self._simulate(simulator, design, case, seed, folder, captures=captures)
-        if self._supervisor.stopping.is_set():
+        outcome = self._simulate(order, design, case, seed, folder, captures=captures)
+        if self._workers.stopping.is_set():
             return
         rerun = design.command("-k", case.name, "--seed", str(seed), "--waves")
-        result = CaseResult(design, case, seed, outcome, time.monotonic() - started, rerun)
+        result = CaseResult(design, case, seed, outcome, outcome.seconds, rerun)
         if captures or outcome.status in ("failed", "error"):
             result.log = folder / LOG_FILE
             result.waves = folder / WAVES_FILE if (folder / WAVES_FILE).exists() else None
             result.capture = folder / CAPTURE_FILE if (folder / CAPTURE_FILE).exists() else None
-        else:
-            shutil.rmtree(folder)
         with self._lock:
             self._finished[planned.position] = result
             self._folder.append(result)
@@ -187,15 +191,11 @@ class _Run:
             ]
             if ran:
                 self._results.controls[design] = ran[0].outcome
-            elif not design.is_ours and (
-                simulator := self._built(design, waves=self._options.waves)
-            ):
+            elif not design.is_ours and (order := self._built(design, waves=self._options.waves)):
                 (case,) = [case for case in design.cases if case.name in CONTROL_CASES]
                 folder = self._folder_of(design, case, seed := self._options.seeds[0])
-                self._results.controls[design] = self._simulate(
-                    simulator, design, case, seed, folder
-                )
-                shutil.rmtree(folder)
+                self._results.controls[design] = self._simulate(order, design, case, seed, folder)
+                shutil.rmtree(folder, ignore_errors=True)
 
     def _record_waves(self) -> None:
         wanted = [
@@ -207,37 +207,37 @@ class _Run:
             self._note(f"Recording waves of the cases that did not pass ({len(wanted)})")
         futures: list[Future[None]] = []
         for design in dict.fromkeys(result.design for result in wanted):
-            if simulator := self._built(design, waves=True) or self._built(design, waves=False):
+            if order := self._built(design, waves=True) or self._built(design, waves=False):
                 futures += [
-                    self._pool.submit(self._run_again, simulator, r)
+                    self._pool.submit(self._run_again, order, r)
                     for r in wanted
                     if r.design is design
                 ]
         for future in futures:
             future.result()
 
-    def _run_again(self, simulator: Simulator, result: CaseResult) -> None:
+    def _run_again(self, order: Order, result: CaseResult) -> None:
         folder = self._folder_of(result.design, result.case, result.seed)
         again = self._simulate(
-            simulator, result.design, result.case, result.seed, folder / "rerun", captures=True
+            order, result.design, result.case, result.seed, folder / "rerun", captures=True
         )
         if (folder / "rerun" / WAVES_FILE).exists():
             result.waves = (folder / "rerun" / WAVES_FILE).replace(folder / WAVES_FILE)
         if (folder / "rerun" / CAPTURE_FILE).exists():
             result.capture = (folder / "rerun" / CAPTURE_FILE).replace(folder / CAPTURE_FILE)
         shutil.rmtree(folder / "rerun")
-        if again.violations != result.outcome.violations and not self._supervisor.stopping.is_set():
+        if again.violations != result.outcome.violations and not self._workers.stopping.is_set():
             self._note(f"{result.case.name} went differently when run again for its waves")
 
     def _shrink(self, result: CaseResult) -> None:
         design, case = result.design, result.case
-        if not is_worth_shrinking(result) or not (simulator := self._built(design, waves=False)):
+        if not is_worth_shrinking(result) or not (order := self._built(design, waves=False)):
             return
         size = counted(transactions_in(result.outcome.steps), "transaction")
         self._note(f"Shrinking {size} of {case.name}")
         folder = self._folder_of(design, case, result.seed)
         trials = Trials(
-            result, folder, partial(self._simulate, simulator), self._pool, self._options.jobs
+            result, folder, partial(self._simulate, order), self._pool, self._workers.jobs
         )
         result.shrunk = trials.shrink()
         if result.shrunk is None:

@@ -10,7 +10,9 @@ import signal
 import subprocess
 import threading
 import time
+from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 from ualink.conformance.simulation.job import HEARTBEAT_FILE, JOB_FILE, OUTCOME_FILE, Job, Outcome
@@ -21,6 +23,7 @@ MAX_LOG_BYTES = 64 << 20
 
 _START_UP_SECONDS = 20
 _POLL_SECONDS = 0.25
+_INTERRUPTED = "The run was interrupted."
 # How Verilator, Icarus, Questa, Xcelium and VCS print $error, $fatal and failed assertions.
 _COMPLAINT = re.compile(
     r"%(Error|Fatal)|^(ERROR|FATAL): .+:\d+: |^# \*\* (Error|Fatal)|\*[EF],|^(Error|Fatal): \""
@@ -35,21 +38,52 @@ class Supervisor:
     def __init__(self) -> None:
         self.stopping = threading.Event()
         """Set it to end every simulator."""
+        self._running = 0
+        self._change = threading.Condition()
 
-    def run(self, simulator: Simulator, job: Job, folder: Path) -> Outcome:
+    def run(
+        self, simulator: Simulator, job: Job, folder: Path, plusargs: Sequence[str] = ()
+    ) -> Outcome:
         folder.mkdir(parents=True, exist_ok=True)
-        (folder / JOB_FILE).write_bytes(pickle.dumps(job))
+        (folder / JOB_FILE).write_bytes(pickle.dumps(replace(job, supervisor=os.getpid())))
         for leftover in (OUTCOME_FILE, HEARTBEAT_FILE):
             (folder / leftover).unlink(missing_ok=True)
+        seconds, started = job.design.limits.hang_seconds, time.monotonic()
+        status, killed_because = self._launch(simulator, job, folder, plusargs, seconds)
+        if killed_because:
+            outcome = Outcome("error", killed_because, hung=True)
+        else:
+            outcome = _outcome_of(folder, status)
+        outcome.seconds = time.monotonic() - started
+        for name in (JOB_FILE, OUTCOME_FILE, HEARTBEAT_FILE, "results.xml"):
+            (folder / name).unlink(missing_ok=True)
+        return outcome
+
+    def play(
+        self, simulator: Simulator, job: Job, folder: Path, plusargs: Sequence[str], seconds: int
+    ) -> str:
+        """Run a simulator that starts no bench. Returns what it printed."""
+        folder.mkdir(parents=True, exist_ok=True)
+        self._launch(simulator, job, folder, plusargs, seconds)
+        return (folder / LOG_FILE).read_text("utf-8", "replace")
+
+    def wait(self) -> None:
+        """Until no simulator runs."""
+        with self._change:
+            self._change.wait_for(lambda: not self._running)
+
+    def _launch(
+        self, simulator: Simulator, job: Job, folder: Path, plusargs: Sequence[str], seconds: int
+    ) -> tuple[int, str]:
+        """Returns the exit status, and why the simulator was killed, if it was."""
         seed = str(job.seed % 0x7FFF_FFFE + 1)
-        command = [
-            *[word.replace("{seed}", seed) for word in simulator.command],
-            *simulator.plusargs,
-        ]
+        command = [word.replace("{seed}", seed) for word in simulator.command]
         environment = {**simulator_environment(), **simulator.environment}
-        with (folder / LOG_FILE).open("wb") as log:
+        with self._change, (folder / LOG_FILE).open("wb") as log:
+            if self.stopping.is_set():
+                return 0, _INTERRUPTED
             process = subprocess.Popen(
-                command,
+                [*command, *simulator.plusargs, *plusargs],
                 cwd=folder,
                 env=environment | {"COCOTB_RANDOM_SEED": str(job.seed)},
                 stdin=subprocess.DEVNULL,
@@ -57,19 +91,17 @@ class Supervisor:
                 stderr=log,
                 start_new_session=True,
             )
+            self._running += 1
         try:
-            killed_because = self._watch(process, folder, job.design.limits.hang_seconds)
+            killed_because = self._watch(process, folder, seconds)
         finally:
             with suppress(ProcessLookupError):
                 os.killpg(process.pid, signal.SIGKILL)
             process.wait()
-        if killed_because:
-            outcome = Outcome("error", killed_because, hung=True)
-        else:
-            outcome = _outcome_of(folder, process.returncode)
-        for name in (JOB_FILE, OUTCOME_FILE, HEARTBEAT_FILE, "results.xml"):
-            (folder / name).unlink(missing_ok=True)
-        return outcome
+            with self._change:
+                self._running -= 1
+                self._change.notify_all()
+        return process.returncode, killed_because
 
     def _watch(self, process: subprocess.Popen[bytes], folder: Path, hang_seconds: int) -> str:
         """Wait for the simulator to exit, or return why it must be killed."""
@@ -88,7 +120,7 @@ class Supervisor:
                 )
             if (folder / LOG_FILE).stat().st_size > MAX_LOG_BYTES:
                 return f"The simulator printed more than the limit of {MAX_LOG_BYTES >> 20} MiB."
-        return "The run was interrupted."
+        return _INTERRUPTED
 
 
 def _outcome_of(folder: Path, status: int) -> Outcome:

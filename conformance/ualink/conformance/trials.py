@@ -71,5 +71,5 @@ class Trials:
         outcome = self.simulate(
             replace(design, description=description), case, self.result.seed, file.parent
         )
-        shutil.rmtree(file.parent)
+        shutil.rmtree(file.parent, ignore_errors=True)
         return outcome.symptom is not None and outcome.symptom.rule == self._rule

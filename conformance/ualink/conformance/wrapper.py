@@ -79,6 +79,12 @@ def _module(name: str, ports: list[str], body: list[str]) -> str:
     return f"module {name} (\n  {header}\n);\n  {items}\nendmodule\n"
 
 
+def ports_of(wrapper: str) -> list[tuple[str, str]]:
+    """The direction and name of each port of its top module."""
+    header = wrapper.rpartition(f"module {TOP} (")[2].partition(");")[0]
+    return [(words[0], words[-1]) for words in map(str.split, header.split(","))]
+
+
 def _upli_vectors(design: Description, wiring: Wiring) -> Iterator[Vector]:
     for interface in design.interfaces:
         for side in Side:

@@ -23,11 +23,8 @@ class ResultsFolder:
     """By default a new one for each run. A named one loses its earlier run, and nothing else."""
 
     def __init__(self, named: Path | None, inputs: Iterable[Path] = ()) -> None:
-        self.path = named or _new_folder()
+        self.path = made_folder(named)
         self.cases = self.path / "cases"
-        if self.path.is_file():
-            raise UalinkError(f"--out names a folder, and {self.path} is a file.")
-        self.path.mkdir(parents=True, exist_ok=True)
         reports = [self.path / name for name in (JSON_REPORT, JUNIT_REPORT, HTML_REPORT)]
         taken = [path.name for path in (*reports, self.cases) if path.exists()]
         if taken and not (self.path / JOURNAL).exists():
@@ -58,7 +55,12 @@ class ResultsFolder:
         (self.path / HTML_REPORT).write_text(html.render(results), "utf-8", "backslashreplace")
 
 
-def _new_folder() -> Path:
+def made_folder(named: Path | None) -> Path:
+    if named:
+        if named.is_file():
+            raise UalinkError(f"--out names a folder, and {named} is a file.")
+        named.mkdir(parents=True, exist_ok=True)
+        return named
     DEFAULT_PARENT.mkdir(exist_ok=True)
     numbers = [path.name.removeprefix("run-") for path in DEFAULT_PARENT.glob("run-*")]
     for number in count(max((int(n) for n in numbers if n.isdecimal()), default=0) + 1):

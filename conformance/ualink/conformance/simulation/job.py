@@ -1,6 +1,5 @@
 """What passes between the supervisor and a simulator, as files in the case's folder."""
 
-import os
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
@@ -43,7 +42,8 @@ class Job:
     inapplicable: dict[str, str]
     waivers: tuple[Waiver, ...]
     captures: bool = False
-    supervisor: int = field(default_factory=os.getpid)
+    max_cycles: int = 5_000_000
+    supervisor: int = 0
     """Its process ID."""
 
     @property
@@ -85,6 +85,7 @@ class Outcome:
     steps: list[Step] = field(default_factory=list)
     measurements: dict[str, float] = field(default_factory=dict)
     cycles: int = 0
+    seconds: float = 0
     hung: bool = False
 
     @property

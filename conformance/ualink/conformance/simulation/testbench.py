@@ -27,7 +27,6 @@ from ualink.pcap.records import Layer, Tap
 from ualink.protocol.findings import Judge
 from ualink.protocol.rules import rule as known_rule
 
-MAX_CYCLES = 5_000_000
 _CLOCK_PERIOD_PS = 10_000  # Long enough for the #1 of older RTL, where delays count.
 
 
@@ -139,8 +138,8 @@ class Testbench:
             self.verdict.end(
                 "error", f"The design's hook {self._hook_due[0]} did not return.", "binding"
             )
-        if self.clocking.cycle > MAX_CYCLES:
-            self.verdict.end("error", f"The case was still running after {MAX_CYCLES:,} cycles.")
+        if self.clocking.cycle > (most := self._job.max_cycles):
+            self.verdict.end("error", f"The case was still running after {most:,} cycles.")
 
     def spawn(self, coroutine: Coroutine[Any, Any, None]) -> None:
         """Run something beside the case, until the next reset."""

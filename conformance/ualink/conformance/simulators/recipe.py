@@ -29,6 +29,8 @@ class Recipe:
     include_dirs: Sequence[Path]
     waves: bool
     jobs: int
+    taped: bool = False
+    lint_only: bool = False
 
     @property
     def own_flags(self) -> tuple[str, ...]:

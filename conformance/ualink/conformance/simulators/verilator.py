@@ -1,5 +1,6 @@
 """Verilator, with cocotb's main program and only the wrapper's ports open to it."""
 
+import re
 import shutil
 from pathlib import Path
 
@@ -9,7 +10,7 @@ from ualink.binding import Description
 from ualink.conformance.simulation.ports import TOP
 from ualink.conformance.simulators.recipe import WAVES_FILE, BuildError, Recipe, Simulator
 from ualink.conformance.toolchain import cache_folder
-from ualink.conformance.wrapper import control_file
+from ualink.conformance.wrapper import control_file, ports_of
 
 _FLAGS = [
     *("--cc", "--exe", "--vpi", "--prefix", "Vtop", "--top-module", TOP, "--relative-includes"),
@@ -21,12 +22,26 @@ _FLAGS = [
     *("-Wno-ENUMVALUE", "-Wno-PROCASSWIRE", "-Wno-PKGNODECL"),
 ]
 _WAVE_FLAGS = ["--trace-fst", "--trace-structs", "--trace-max-width", "65536"]
+RECORD, PLAY = "+ualink_record=", "+ualink_play="
+"""Each is followed by the path of a tape."""
 
 
 def generated_files() -> dict[str, str]:
     """All are hashed, which is why the flags are among them."""
     main = (cocotb_config.share_dir / "lib/verilator/verilator.cpp").read_text("utf-8")
     return {"wrapper.vlt": control_file(), "main.cpp": main, "flags": " ".join(_FLAGS)}
+
+
+def tape_files(wrapper: str) -> dict[str, str]:
+    ports = "".join(f"{direction}({name})\n" for direction, name in ports_of(wrapper))
+    return {"tape.cpp": Path(__file__).with_name("tape.cpp").read_text("utf-8"), "ports.h": ports}
+
+
+def played(log: str) -> str:
+    """How the outputs differed from a tape's. Empty if they did not."""
+    if not (found := re.search(r"ualink_play: (\S+) (\d+)$", log, re.MULTILINE)):
+        return "the simulator stopped"
+    return "" if found[1] == "same" else f"{found[1]} at cycle {max(int(found[2]) - 1, 0)}"
 
 
 def compile_design(recipe: Recipe) -> list[Path]:
@@ -42,17 +57,26 @@ def compile_design(recipe: Recipe) -> list[Path]:
     link = "-L../cocotb -Wl,-rpath-link,../cocotb -lcocotbvpi_verilator"
     command = [str(toolchain.program), "-Mdir", str(objects), "-o", "simulator"]
     command += [*_FLAGS, *_WAVE_FLAGS * recipe.waves, *_search_flags(recipe, design)]
+    # A design's own assertion would end a mutant's run before the suite had judged it.
+    command += ["--no-assert"] * recipe.taped
     if (toolchain.prefix / "conda-meta").is_dir():
         command += ["-CFLAGS", f"-I{toolchain.prefix}/include"]
         link += f" -L{toolchain.prefix}/lib -Wl,-rpath,{toolchain.prefix}/lib"
     # Control files act only on what is read after them.
     sources = sorted(recipe.sources, key=lambda source: source.suffix != ".vlt")
-    files = [folder / "wrapper.vlt", *sources, folder / "main.cpp"]
+    files = [
+        folder / "wrapper.vlt",
+        *sources,
+        folder / ("tape.cpp" if recipe.taped else "main.cpp"),
+    ]
     recipe.run(
         [*command, "-LDFLAGS", link, *recipe.own_flags, *map(str, files)],
         recipe.design.folder,
         environment,
     )
+    if recipe.lint_only:
+        shutil.rmtree(objects)
+        return []
 
     # A run with waves is one short case, so there the compiler's time is what counts.
     level = 1 if design.optimise and not recipe.waves else 0

@@ -79,15 +79,15 @@ class Given(NamedTuple):
 
 
 def _prepare(tell: Callable[[str], None]) -> None:
-    from ualink.conformance.build import build
+    from ualink.conformance.build import Order, build
     from ualink.conformance.design import Choices, open_design
-    from ualink.conformance.runner import Options
     from ualink.conformance.toolchain import ensure_toolchain
+    from ualink.conformance.workers.local import CORES
 
     toolchain = ensure_toolchain(tell, "verilator")
     for bug in None, PRACTICE:
         design = open_design(_DESIGN, Choices(bug=bug))
-        build(design, toolchain, waves=False, jobs=Options().jobs, tell=tell)
+        build(Order(design), toolchain, jobs=CORES, tell=tell)
 
 
 @cache

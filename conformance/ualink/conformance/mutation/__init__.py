@@ -1,0 +1,1 @@
+"""Measures the suite against bugs that nobody chose."""

@@ -1,0 +1,133 @@
+"""Jobs on Dask's workers. They read the design where we do, and send back all that they write."""
+
+import logging
+import shutil
+import socket
+import threading
+import uuid
+from collections.abc import Callable
+from concurrent.futures import CancelledError
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, TypeVar
+
+import distributed
+
+from ualink.conformance.build import Order
+from ualink.conformance.fingerprint import fingerprint
+from ualink.conformance.workers.local import LocalWorkers
+from ualink.conformance.workers.workshop import Workshop
+from ualink.protocol import UalinkError
+from ualink.protocol.wording import counted
+
+_CONNECT_SECONDS = 10
+_QUEUED = 256
+"""More than there are workers, so that an adaptive cluster sees the work to come."""
+_Result = TypeVar("_Result")
+_Files = dict[Path, bytes]
+_Client: Any = distributed.Client  # It has no annotations.
+
+
+class ClusterError(UalinkError):
+    pass
+
+
+class ClusterWorkers:
+    def __init__(self, address: str, jobs: int | None, tell: Callable[[str], None]) -> None:
+        self._address, self._run = address, uuid.uuid4().hex
+        try:
+            self._client = _Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
+        except (OSError, ValueError, TypeError) as error:
+            raise ClusterError(f"--scheduler: no Dask scheduler at {address!r}: {error}") from None
+        threads = self._client.nthreads()
+        self.jobs = jobs or max(sum(threads.values()), 1)
+        self.callers = jobs or max(2 * self.jobs, _QUEUED)
+        self.stopping = threading.Event()
+        self._orders: dict[str, tuple[Any, str]] = {}
+        self._lock = threading.Lock()
+        waiting = ", and jobs will wait for one" * (not threads)
+        tell(f"The scheduler at {address} has {counted(len(threads), 'worker')}{waiting}")
+
+    def prepare(self, order: Order) -> None:
+        """One worker builds now, which shows any error. The others do for their first job."""
+        self.call(order, _nothing_more, Path())
+
+    def call(
+        self, order: Order, task: Callable[..., _Result], folder: Path, *arguments: object
+    ) -> _Result:
+        result: _Result
+        try:
+            sent, mark = self._sent(order)
+            job = _Sealed((self._run, mark, task, arguments))
+            result, files = self._client.submit(_work, sent, job, pure=False).result()
+        except distributed.KilledWorker:
+            raise ClusterError("One job was tried on several workers, and each died.") from None
+        except (CancelledError, distributed.client.ClosedClientError) as error:
+            raise ClusterError(f"The scheduler at {self._address} was lost: {error}") from None
+        for name, content in files.items():
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            (folder / name).write_bytes(content)
+        return result
+
+    def _sent(self, order: Order) -> tuple[Any, str]:
+        """As a task's result, which the scheduler can make again if its worker dies."""
+        with self._lock:
+            if order.key not in self._orders:
+                future = self._client.submit(_same, _Sealed(order), key=f"order-{order.key}")
+                self._orders[order.key] = future, fingerprint(order.design)
+        return self._orders[order.key]
+
+    def close(self) -> None:
+        self.stopping.set()
+        if self._client.status == "running":
+            with suppress(OSError):
+                self._client.run(_end, self._run, on_error="ignore")
+        self._client.close()
+
+
+class _Sealed:
+    """Dask would search dataclasses and containers for futures, and rebuild them."""
+
+    def __init__(self, content: Any) -> None:
+        self.content = content
+
+
+def _same(sealed: _Sealed) -> _Sealed:
+    return sealed
+
+
+def _nothing_more(workshop: Workshop, folder: Path) -> None:
+    _ = workshop.simulator
+
+
+# The rest runs on a worker.
+
+_runs: dict[str, LocalWorkers | None] = {}
+"""None for one that has ended."""
+_log = logging.getLogger("distributed.worker")
+
+
+def _work(order: _Sealed, job: _Sealed) -> tuple[Any, _Files]:
+    run, mark, task, arguments = job.content
+    threads = distributed.get_worker().state.nthreads
+    if (local := _runs.setdefault(run, LocalWorkers(threads, _log.info))) is None:
+        raise ClusterError("The run has ended.")
+    workshop = local.workshop(order.content)
+    if workshop.once("fingerprint", lambda: fingerprint(order.content.design)) != mark:
+        raise ClusterError(
+            f"The worker on {socket.gethostname()} does not see what this machine does. It needs "
+            "the same ualink, and the design's files at the same paths."
+        )
+    folder = workshop.scratch / uuid.uuid4().hex
+    try:
+        result = task(workshop, folder, *arguments)
+        files = [file for file in folder.rglob("*") if file.is_file()]
+        return result, {file.relative_to(folder): file.read_bytes() for file in files}
+    finally:
+        shutil.rmtree(folder, ignore_errors=True)
+
+
+def _end(run: str) -> None:
+    local, _runs[run] = _runs.get(run), None
+    if local:
+        local.close()
