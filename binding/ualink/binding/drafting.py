@@ -10,13 +10,12 @@ from typing import get_args
 
 from ualink.binding.description import CIPHERTEXT_TABLES, FORMAT, SECURITY_SIDES, Description, Role
 from ualink.binding.draft import Draft, Raw, inline
-from ualink.binding.elaboration import TopModule
 from ualink.binding.flit_drafting import FlitGuesses
 from ualink.binding.housekeeping import find_clocks, find_resets, tie_for
 from ualink.binding.matching import Candidate, Match, Matcher
 from ualink.binding.names import channel_of, is_active_low, read_name, words_of
 from ualink.binding.packing import UNSETTLED, may_hold
-from ualink.binding.ports import Slice, Terminal
+from ualink.binding.ports import Slice, Terminal, TopModule
 from ualink.binding.reduction_table import TypeName
 from ualink.binding.references import BadReferenceError, Placement, Resolver
 from ualink.protocol.upli import PINS, Side

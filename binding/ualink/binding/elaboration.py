@@ -1,8 +1,6 @@
 """What the top module's ports and parameters really are, as slang reads them."""
 
 import shlex
-from dataclasses import dataclass
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import pyslang
@@ -11,30 +9,14 @@ from pyslang import ast, driver, syntax
 from ualink.binding.description import Description
 from ualink.binding.errors import DescriptionError, suggestion
 from ualink.binding.literals import Value, literal
-from ualink.binding.ports import Port, Slice, read_ports
+from ualink.binding.port_reading import read_ports
+from ualink.binding.ports import Port, Slice, TopModule
 
 NOT_HDL_SUFFIXES = (".vlt", ".c", ".cc", ".cpp", ".cxx", ".o", ".a", ".so")
 
 _PREDEFINED = {"verilator": "VERILATOR", "icarus": "__ICARUS__"}
 _PROBE = "ualink_probe"
 _ERRORS_SHOWN = 5
-
-
-@dataclass(frozen=True)
-class TopModule:
-    name: str
-    ports: list[Port]
-    slices: dict[str, Slice]
-    """By path: every signal that can be bound, and its members and elements at any depth."""
-    parameters: dict[str, int]
-    files: list[Path]
-    """Every file that was read, included ones too."""
-    libraries: list[Path]
-    """The files that were found in library folders."""
-    package_types: list[str]
-    """As package::name."""
-    syntax_errors: str
-    """The simulator may read what slang cannot, so these count only if something else is amiss."""
 
 
 class Compiled(NamedTuple):

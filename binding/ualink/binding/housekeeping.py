@@ -5,9 +5,8 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from ualink.binding.elaboration import TopModule
 from ualink.binding.names import is_active_low, words_of
-from ualink.binding.ports import Slice
+from ualink.binding.ports import Slice, TopModule
 
 _CLOCK = re.compile(r"[a-z]*cl(oc)?k(in|i)?")
 _RESET = re.compile(r"[a-z]*((?<![uibo])rst|reset)(n|b|l|ni|in|i)?")

@@ -21,7 +21,6 @@ from ualink.binding.flit_tables import DlFacts
 from ualink.binding.literals import IDENTIFIER
 from ualink.binding.toml_files import read_toml, validated
 from ualink.protocol import UsageError
-from ualink.protocol.security.profile_files import load_profile
 from ualink.protocol.tl.config import MAX_ROWS, MAX_WAYS
 from ualink.protocol.upli.encodings import ADDRESS_BITS, ID_BITS, REGION_BYTES
 
@@ -245,6 +244,9 @@ def _wants_of_a_run(design: Description) -> Iterator[str]:
     if job and design.hooks is None:
         yield f"hooks: a design of role {design.role} needs a hooks file, to {job}"
     if design.role is Role.SECURITY and design.security.profile:
+        # Every simulation imports this module, and few need the ciphers.
+        from ualink.protocol.security.profile_files import load_profile
+
         try:
             load_profile(design.security.profile)
         except UsageError as error:

@@ -5,10 +5,9 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
-from ualink.binding.elaboration import TopModule
 from ualink.binding.literals import Value
 from ualink.binding.names import Name, meanings, read_name, read_names
-from ualink.binding.ports import Slice
+from ualink.binding.ports import Slice, TopModule
 from ualink.protocol.upli import PINS, Side
 from ualink.protocol.upli.absence import PER_PORT_ENDINGS
 from ualink.protocol.upli.signals import SIGNALS

@@ -8,10 +8,9 @@ from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
-from ualink.binding.elaboration import TopModule
 from ualink.binding.errors import suggestion
 from ualink.binding.literals import sized_number
-from ualink.binding.ports import Slice, Terminal
+from ualink.binding.ports import Slice, Terminal, TopModule
 from ualink.protocol.upli.spelling import spelling
 
 _STATION = re.compile(r"\{\s*(station|port)\s*(?:\+\s*(\d{1,4})\s*)?\}", re.IGNORECASE)

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from ualink.binding.description import Description, Interface
-from ualink.binding.elaboration import TopModule
 from ualink.binding.names import meanings, read_name
 from ualink.binding.packing import part_of
+from ualink.binding.ports import TopModule
 from ualink.binding.references import Piece, Resolver, for_station
 from ualink.binding.wiring import Wiring
 from ualink.protocol.upli import PINS

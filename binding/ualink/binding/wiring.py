@@ -6,12 +6,11 @@ from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
 
 from ualink.binding.description import SECURITY_SIDES, Description, Interface, Role
-from ualink.binding.elaboration import TopModule
 from ualink.binding.errors import DescriptionError, suggestion
 from ualink.binding.flit_wiring import FlitWiring, wire_flits
 from ualink.binding.link_wiring import wire_links
 from ualink.binding.packing import UNSETTLED, signal_named, signals_meant_for, unpack
-from ualink.binding.ports import Terminal
+from ualink.binding.ports import Terminal, TopModule
 from ualink.binding.references import BadReferenceError, Piece, Placement, Resolver
 from ualink.protocol.upli import PINS, Side
 from ualink.protocol.upli.absence import PER_PORT_ENDINGS, dispensable_signals, inapplicable_rules

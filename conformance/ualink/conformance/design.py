@@ -9,11 +9,12 @@ from typing import Any, get_args
 from ualink import rtl_models
 from ualink.binding import Description, DescriptionError, load_description
 from ualink.binding.description import SimulatorName
-from ualink.binding.elaboration import TopModule, elaborate
+from ualink.binding.elaboration import elaborate
 from ualink.binding.errors import suggestion
 from ualink.binding.file_lists import existing_files
 from ualink.binding.literals import IDENTIFIER, parameter_value
 from ualink.binding.loading import Tell
+from ualink.binding.ports import TopModule
 from ualink.binding.suspects import Suspect, suspects
 from ualink.binding.wiring import Wiring, wire
 from ualink.conformance.bugs import Bug, load_bugs

@@ -8,9 +8,9 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from ualink.binding import Description
-from ualink.binding.elaboration import TopModule, overrides
+from ualink.binding.elaboration import overrides
 from ualink.binding.flit_wiring import Vector
-from ualink.binding.ports import Port, Terminal
+from ualink.binding.ports import Port, Terminal, TopModule
 from ualink.binding.references import Piece
 from ualink.binding.wiring import Wiring
 from ualink.conformance.simulation.ports import CLOCK, RESET, TOP, of_copy, pins_port, sideband_port

@@ -7,8 +7,9 @@ from pathlib import Path
 
 from ualink.binding import Description, DescriptionError, load_description
 from ualink.binding.description import InterfaceBinding
-from ualink.binding.elaboration import TopModule, elaborate
+from ualink.binding.elaboration import elaborate
 from ualink.binding.loading import load_declarations
+from ualink.binding.ports import TopModule
 from ualink.binding.references import for_station
 from ualink.pcap.files.options import ReadOptions
 from ualink.pcap.records import CaptureError

@@ -4,8 +4,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 
-from ualink.binding.elaboration import TopModule
-from ualink.binding.ports import Slice, Terminal
+from ualink.binding.ports import Slice, Terminal, TopModule
 from ualink.pcap.waves.traces import Part, Scope, Signal, joined
 from ualink.protocol.upli.spelling import spelling
 
