@@ -28,6 +28,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     design_options.add_arguments(parser)
     add("--bug", metavar="NAME", help="switch on one of the design's planted bugs")
     add("--mutant", metavar="ID", help="switch on a mutant that `ualink mutate` listed")
+    flag("--every-variant", help="run each of the description's variants too")
+    flag("--coverage", help="report functional and line coverage, merged over the seeds")
     flag("--waves", help="record FST waves of every case, not only of failures")
     flag("--capture", help="write a pcapng capture of every case, not only of failures")
     flag("--no-shrink", help="do not cut failing cases down to their fewest transactions")
@@ -59,10 +61,18 @@ def _run(arguments: argparse.Namespace) -> int:
         )
     if arguments.bug and arguments.mutant:
         raise UalinkError("Give --bug or --mutant, not both.")
+    if arguments.coverage and (arguments.bug or arguments.mutant):
+        raise UalinkError("--coverage is of the design as it is, without --bug or --mutant.")
+    if arguments.every_variant and arguments.variant:
+        raise UalinkError("Give --variant or --every-variant, not both.")
     designs = [
         design_options.opened(name, arguments, bug=arguments.bug, mutant=arguments.mutant)
         for name in dict.fromkeys(arguments.designs or rtl_models.TOUR)
     ]
+    if arguments.every_variant:
+        designs = [
+            each for d in designs for each in (d, *map(d.as_variant, d.description.variants))
+        ]
     selection = Selection(
         arguments.patterns, arguments.rule, arguments.section, not arguments.designs
     )
@@ -74,6 +84,7 @@ def _run(arguments: argparse.Namespace) -> int:
         seeds=range(arguments.seed, arguments.seed + arguments.seeds),
         waves=arguments.waves,
         captures=arguments.capture,
+        coverage=arguments.coverage,
         shrink=not arguments.no_shrink,
         out=arguments.out,
         jobs=arguments.jobs,

@@ -30,6 +30,7 @@ class Order:
 
     design: Design
     waves: bool = False
+    coverage: bool = False
     woven: Mapping[Path, str] = field(default_factory=dict)
     """The text of sources with changes in them, of which each run chooses one."""
     taped: bool = False
@@ -69,7 +70,7 @@ def build(
     folder = cache_folder() / "builds" / _key(order, toolchain, generated)
     files = [folder / source for source in (*sources, Path("wrapper.sv"))]
     recipe = Recipe(design, toolchain, folder, files, includes, waves, jobs)
-    recipe = replace(recipe, taped=order.taped, lint_only=order.lint_only)
+    recipe = replace(recipe, coverage=order.coverage, taped=order.taped, lint_only=order.lint_only)
     folder.mkdir(parents=True, exist_ok=True)
     with FileLock(folder / "lock"):
         if not _is_up_to_date(folder / _FURTHER_INPUTS):
@@ -91,9 +92,9 @@ def build(
 
 
 def _key(order: Order, toolchain: Toolchain, generated: dict[str, str]) -> str:
-    """Contents count and places do not, unless raw flags may name files by relative paths."""
+    """Contents count and places do not, unless coverage names them, or raw flags may."""
     design, description = order.design, order.design.description
-    kind = order.waves, order.lint_only
+    kind = order.waves, order.lint_only, order.coverage and design.top.files
     flags = description.flags.get(description.simulator)
     settings = description.defines, description.optimise, kind, flags and (flags, design.folder)
     ordered = [(file.name, digest(file)) for file in description.sources]

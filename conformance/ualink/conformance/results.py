@@ -1,5 +1,6 @@
 """What a run found: case by case, and then rule by rule."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -7,6 +8,7 @@ from typing import Literal, NamedTuple
 
 from ualink.binding.wiring import SIGNAL_SET_RULE
 from ualink.conformance.case import Case
+from ualink.conformance.coverage.merged import Coverage
 from ualink.conformance.design import Design
 from ualink.conformance.simulation.job import Outcome
 from ualink.conformance.waivers import Waiver
@@ -65,6 +67,7 @@ class Results:
     """What kept the run, as opposed to one case, from its end."""
     controls: dict[Design, Outcome] = field(default_factory=dict)
     """For a design with findings, how plain traffic went. It need not be among the cases."""
+    coverage: Coverage | None = None
 
     @property
     def violations(self) -> Iterator[tuple[CaseResult, Violation]]:
@@ -95,6 +98,16 @@ class Results:
             else:
                 results[rule.id] = RuleResult("unchecked", rule.note)
         return results
+
+    def times_exercised(self) -> dict[str, int]:
+        """For each rule that applies, in how many cases."""
+        times = Counter(rule_id for result in self.cases for rule_id in result.outcome.exercised)
+        rules = {id_: rule for design in self.designs for id_, rule in design.rules.items()}
+        return {
+            id_: times[rules[id_].alias_of or id_] or int(result.state != "not-exercised")
+            for id_, result in self.rule_results().items()
+            if result.state not in ("unchecked", "not-applicable")
+        }
 
     def waiver_results(self) -> list[WaiverResult]:
         return [_fate(d, waiver, self._of(d)) for d in self.designs for waiver in d.waivers]

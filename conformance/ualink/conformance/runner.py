@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 from ualink.conformance.build import Order
 from ualink.conformance.case import Case
+from ualink.conformance.coverage.merged import Coverage
 from ualink.conformance.design import Design
 from ualink.conformance.jobs import job_for
 from ualink.conformance.reports.folder import ResultsFolder
@@ -39,6 +40,7 @@ class Options:
     waves_on_failure: bool = True
     """And a capture."""
     captures: bool = False
+    coverage: bool = False
     shrink: bool = True
     out: Path | None = None
     scheduler: str | None = None
@@ -88,6 +90,7 @@ class _Run:
         self._folder = ResultsFolder(options.out, inputs)
         is_tour = options.selection.tour and not options.selection.is_narrowed
         self._results = Results(designs, self._folder.path, is_tour)
+        self._results.coverage = Coverage() if options.coverage else None
         self._finished: dict[int, CaseResult] = {}
         self._orders: dict[tuple[Design, bool], Order | None] = {}
         self._pool = ThreadPoolExecutor(self._workers.callers)
@@ -129,7 +132,8 @@ class _Run:
     def _built(self, design: Design, *, waves: bool) -> Order | None:
         if (design, waves) not in self._orders:
             try:
-                self._workers.prepare(order := Order(design, waves))
+                counts = self._options.coverage and waves == self._options.waves
+                self._workers.prepare(order := Order(design, waves, counts))
                 self._orders[design, waves] = order
             except BuildError as error:
                 self._results.errors.append(str(error))
@@ -179,6 +183,8 @@ class _Run:
             result.capture = folder / CAPTURE_FILE if (folder / CAPTURE_FILE).exists() else None
         with self._lock:
             self._finished[planned.position] = result
+            if self._results.coverage:
+                self._results.coverage.take(design, outcome)
             self._folder.append(result)
             self._progress.finished(result)
 

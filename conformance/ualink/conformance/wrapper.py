@@ -97,6 +97,7 @@ def control_file() -> str:
     public = ("UPLI*", "*_pins", "*sideband_*")
     lines = [f'public_flat_rw -module "{TOP}" -var "{pattern}"' for pattern in public]
     lines += [f'tracing_off -scope "*{TOP}.{name}"' for name in ("port_*", *public[1:])]
+    lines.append('coverage_off -file "*/wrapper.sv"')
     return "\n".join(["`verilator_config", *lines, ""])
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Protocol
 
+from ualink.protocol.bins import Hits
 from ualink.protocol.rules import rule
 
 
@@ -29,6 +30,8 @@ class Ledger:
 
     exercised: set[str] = field(default_factory=set)
     violations: list[Violation] = field(default_factory=list)
+    bins: Hits | None = None
+    """Set it before any checker is made, to have its traffic counted."""
 
 
 class Fail(Protocol):
@@ -53,6 +56,7 @@ class Judge:
         self._ledger = ledger
         self._locate = locate
         self._recent = recent
+        self.bins = ledger.bins
         self.held: Callable[[str], None] = ledger.exercised.add
         """Note that a rule was put to the test."""
 

@@ -6,6 +6,8 @@ from collections.abc import Iterable
 from itertools import count
 from pathlib import Path
 
+from ualink.conformance.coverage import ucis
+from ualink.conformance.coverage.lines import lcov
 from ualink.conformance.reports import html, junit, records
 from ualink.conformance.results import CaseResult, Results
 from ualink.protocol import UalinkError
@@ -17,6 +19,7 @@ JOURNAL, JSON_REPORT, JUNIT_REPORT, HTML_REPORT = (
     "junit.xml",
     "report.html",
 )
+LCOV, UCIS = "coverage.info", "coverage.ucis.xml"
 
 
 class ResultsFolder:
@@ -25,7 +28,9 @@ class ResultsFolder:
     def __init__(self, named: Path | None, inputs: Iterable[Path] = ()) -> None:
         self.path = made_folder(named)
         self.cases = self.path / "cases"
-        reports = [self.path / name for name in (JSON_REPORT, JUNIT_REPORT, HTML_REPORT)]
+        reports = [
+            self.path / name for name in (JSON_REPORT, JUNIT_REPORT, HTML_REPORT, LCOV, UCIS)
+        ]
         taken = [path.name for path in (*reports, self.cases) if path.exists()]
         if taken and not (self.path / JOURNAL).exists():
             raise UalinkError(
@@ -53,6 +58,10 @@ class ResultsFolder:
         (self.path / JSON_REPORT).write_text(text, encoding="utf-8")
         (self.path / JUNIT_REPORT).write_bytes(junit.render(results))
         (self.path / HTML_REPORT).write_text(html.render(results), "utf-8", "backslashreplace")
+        if coverage := results.coverage:
+            rules, passed = results.times_exercised(), results.verdict == "pass"
+            (self.path / UCIS).write_bytes(ucis.render(coverage, rules, passed=passed))
+            (self.path / LCOV).write_text(lcov(coverage.files()), "utf-8", "surrogateescape")
 
 
 def made_folder(named: Path | None) -> Path:

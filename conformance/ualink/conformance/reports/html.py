@@ -32,5 +32,8 @@ def render(results: Results) -> str:
         ],
         exercised_by=exercised_by,
         rule=rule,
+        source_lines=lambda file: (
+            file.read_text("utf-8", "replace").split("\n") if file.is_file() else []
+        ),
         link=lambda path: path.relative_to(results.folder).as_posix(),
     )

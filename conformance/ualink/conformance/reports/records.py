@@ -30,6 +30,7 @@ def run_record(results: Results) -> dict[str, Any]:
         "rules": {rule_id: result.state for rule_id, result in rules.items()},
         "reasons": {rule_id: result.reason for rule_id, result in rules.items() if result.reason},
         "cases": [case_record(result) for result in results.cases],
+        "coverage": results.coverage and results.coverage.record(),
     }
 
 

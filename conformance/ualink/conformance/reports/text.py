@@ -151,6 +151,12 @@ def _table(rules: Mapping[str, RuleResult]) -> str:
     return "\n".join(lines)
 
 
+def coverage_line(results: Results) -> str:
+    assert results.coverage
+    times = results.times_exercised().values()
+    return f"{sum(map(bool, times))} of {len(times)} rules that apply, {results.coverage.summary()}"
+
+
 def render(results: Results, *, every_rule: bool) -> str:
     rules = results.rule_results()
     parts = []
@@ -168,6 +174,8 @@ def render(results: Results, *, every_rule: bool) -> str:
     ]
     if {rule(v.rule).basis for _, v in results.violations if v.fails} == {"extension"}:
         closing.append("No rule of UALink 1.0 was broken: the failures are of our extension.")
+    if results.coverage:
+        closing.append(f"Coverage: {coverage_line(results)}")
     if results.is_tour:
         closing.append(
             "This was the tour. Name a design for its full suite: ualink conform completer"

@@ -1,12 +1,15 @@
 """What passes between the supervisor and a simulator, as files in the case's folder."""
 
+from collections import Counter
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
 from ualink.binding import Description
 from ualink.binding.flit_wiring import WordFormat
 from ualink.conformance.case import Case
+from ualink.conformance.coverage.lines import Point
 from ualink.conformance.waivers import Waiver
+from ualink.protocol.bins import Hits
 from ualink.protocol.findings import Violation
 from ualink.protocol.upli import Side
 
@@ -42,6 +45,7 @@ class Job:
     inapplicable: dict[str, str]
     waivers: tuple[Waiver, ...]
     captures: bool = False
+    coverage: bool = False
     max_cycles: int = 5_000_000
     supervisor: int = 0
     """Its process ID."""
@@ -87,6 +91,10 @@ class Outcome:
     cycles: int = 0
     seconds: float = 0
     hung: bool = False
+    bins_of_design: Hits = field(default_factory=Counter)
+    bins_of_stimulus: Hits = field(default_factory=Counter)
+    points: Counter[Point] = field(default_factory=Counter)
+    """Of line coverage."""
 
     @property
     def symptom(self) -> Violation | None:

@@ -34,7 +34,7 @@ class Testbench:
     def __init__(self, dut: Any, job: Job) -> None:
         self.design = job.design
         self.random = Random(job.seed)
-        self.verdict = Verdict(job.waivers)
+        self.verdict = Verdict(job.waivers, coverage=job.coverage)
         self._dut, self._job = dut, job
         self._in_reset = True
         self.clocking = Clocking(dut[wrapper.CLOCK], lambda: self._in_reset)

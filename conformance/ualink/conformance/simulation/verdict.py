@@ -16,10 +16,10 @@ class Verdict:
     It goes on past a waived one.
     """
 
-    def __init__(self, waivers: Sequence[Waiver] = ()) -> None:
-        self.of_design = Ledger()
-        self.of_stimulus = Ledger()
-        self.outcome = Outcome("passed")
+    def __init__(self, waivers: Sequence[Waiver] = (), *, coverage: bool = False) -> None:
+        self.outcome = outcome = Outcome("passed")
+        self.of_design = Ledger(bins=outcome.bins_of_design if coverage else None)
+        self.of_stimulus = Ledger(bins=outcome.bins_of_stimulus if coverage else None)
         self.reached = Event()
         self.stimulus_is_faulty = False
         """Set by a case that breaks rules on purpose."""

@@ -29,6 +29,7 @@ class Recipe:
     include_dirs: Sequence[Path]
     waves: bool
     jobs: int
+    coverage: bool = False
     taped: bool = False
     lint_only: bool = False
 

@@ -57,6 +57,7 @@ def compile_design(recipe: Recipe) -> list[Path]:
     link = "-L../cocotb -Wl,-rpath-link,../cocotb -lcocotbvpi_verilator"
     command = [str(toolchain.program), "-Mdir", str(objects), "-o", "simulator"]
     command += [*_FLAGS, *_WAVE_FLAGS * recipe.waves, *_search_flags(recipe, design)]
+    command += ["--coverage-line"] * recipe.coverage
     # A design's own assertion would end a mutant's run before the suite had judged it.
     command += ["--no-assert"] * recipe.taped
     if (toolchain.prefix / "conda-meta").is_dir():

@@ -5,10 +5,12 @@ import tempfile
 import threading
 from collections import defaultdict
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from ualink.conformance.build import Order, build
+from ualink.conformance.coverage.lines import DATA_FILE, read_points
 from ualink.conformance.jobs import place_data_files
 from ualink.conformance.simulation.job import Job, Outcome
 from ualink.conformance.simulators.recipe import Simulator
@@ -61,7 +63,11 @@ class Workshop:
 
 def run_case(workshop: Workshop, folder: Path, job: Job) -> Outcome:
     """Its files stay if it did not pass, or if it was asked for a capture."""
-    outcome = workshop.simulate(job, folder)
+    order = workshop.order
+    outcome = workshop.simulate(replace(job, coverage=order.coverage), folder)
+    if order.coverage and (data := folder / DATA_FILE).exists():
+        outcome.points = read_points(data, order.design.folder)
+        data.unlink()
     if not (job.captures or outcome.status in ("failed", "error")):
         shutil.rmtree(folder)
     return outcome

@@ -1,5 +1,6 @@
 """Judges all that one port transmits, given what reached its pins."""
 
+from ualink.protocol.dl.checks import bins
 from ualink.protocol.dl.checks.acknowledging import Acks, ReplayRequests
 from ualink.protocol.dl.checks.contents import Contents, Unpacked
 from ualink.protocol.dl.checks.context import Allowances, Context, Start, Topic
@@ -76,11 +77,12 @@ class PortChecker:
             return None
         self._arrivals += 1
         acks, numbering = self.acks, self.numbering
+        state = "" if self.ledger.bins is None else bins.state_of(acks.rx)
         if flit is None or not flit.header.is_defined:
             context.note("received", "a damaged flit", _OF_RECEIVING)
             acks.rx.damaged()
             acks.why_dropped = "damaged"
-            self._requests.arrived(None)
+            self._arrived(None, state)
             return None
         header = flit.header
         if header.has_zero_field:
@@ -92,7 +94,7 @@ class PortChecker:
             if numbering.last_ack != last_ack:
                 self.liveness.ack_received()
         fate = acks.rx.intact(header)
-        self._requests.arrived(fate)
+        self._arrived(fate, state)
         acks.why_dropped = fate.value * (fate is not Fate.ACCEPTED)
         if fate is Fate.GAP or header.op in (Op.REPLAY, Op.REPLAY_REQUEST):
             context.note("received", f"{header}: {fate.value}", _OF_RECEIVING)
@@ -104,6 +106,11 @@ class PortChecker:
             acks.payload_accepted()
             self.contents.accepted(found)
         return found
+
+    def _arrived(self, fate: Fate | None, state: str) -> None:
+        self._requests.arrived(fate)
+        if self.ledger.bins is not None:
+            bins.count_received(self.ledger.bins, state, fate, self.numbering.is_replaying)
 
     def transmitted(
         self, octets: bytes | None, starts_group: bool | None = True
@@ -164,6 +171,8 @@ class PortChecker:
             return None
         self.liveness.header_sent(header)
         origin = numbering.observe(flit)
+        if self.ledger.bins is not None:
+            bins.count_sent(self.ledger.bins, origin, header, self.acks.rx)
         if header.op == Op.ACK and header.ack_req:
             self.acks.check(header.ack_req)
         self._requests.observe(header, starts_group)

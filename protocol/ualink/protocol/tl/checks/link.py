@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from ualink.protocol.errors import UsageError
 from ualink.protocol.findings import Ledger
+from ualink.protocol.tl.checks.bins import count_credit
 from ualink.protocol.tl.checks.unpacker import Unpacked, Unpacker
 from ualink.protocol.tl.config import Device, StreamConfig
 from ualink.protocol.tl.credits import RESPONSE_POOL, SHARED_POOL, Account, accounts_of, merged
@@ -117,6 +118,8 @@ class LinkChecker:
         if fail := end.stream.judge.check(rule, end.held[pooled] > 0):
             fail(f"a credit of ({account}) for {carrier.transfer}", "its sender held none")
         end.held[pooled] -= 1
+        if (hits := end.stream.judge.bins) is not None:
+            count_credit(hits, account, end.held[pooled])
         end.spent[pooled] += 1
 
     def _pair(self, end: _End, peer: _End, transfer: Transfer) -> None:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from ualink.protocol.errors import UsageError
 from ualink.protocol.findings import Judge, Ledger
+from ualink.protocol.tl.checks.bins import count_field, count_payload
 from ualink.protocol.tl.checks.control import check_field, split
 from ualink.protocol.tl.checks.opening import misreading
 from ualink.protocol.tl.config import REGION_LSB, StreamConfig, stream_config
@@ -166,6 +167,8 @@ class Unpacker:
         if fault:
             self._lose(*fault[:2], f"{fault[2]} of {spelt(found.flit.lower)}")
         for sector, ftype, word in fields:
+            if judge.bins is not None and word:
+                count_field(judge.bins, ftype, sector)
             if ftype == FLOW_CONTROL:
                 found.credits += credits_in(word)
             elif not self.lost:
@@ -186,6 +189,8 @@ class Unpacker:
             return
         if isinstance(transfer, Request):
             self._use_cache(carrier, transfer)
+        if (hits := self.judge.bins) is not None:
+            count_payload(hits, carrier.ftype, len(transfer.data))
         halves = 2 * len(transfer.data) + has_enables(transfer, self.config)
         self._open.append((carrier, halves))
         self._owed += halves

@@ -2,6 +2,7 @@
 
 from typing import Generic, TypeVar
 
+from ualink.protocol.upli.checks.bins import count_beat
 from ualink.protocol.upli.checks.connection import HandshakeChecker
 from ualink.protocol.upli.checks.context import Context
 from ualink.protocol.upli.checks.credits import CreditChecker
@@ -102,7 +103,10 @@ class ChannelChecker(Generic[_Beat]):
         if self._ports > 1:
             self._check_slot(port)
         self.paid = self.credits.charge(port, word >> VC_LSB & 3, 1 if word & POOL else 0)
-        return channel.decode(word)
+        beat = channel.decode(word)
+        if (hits := self._judge.bins) is not None:
+            count_beat(hits, channel, self._ports, port, beat)
+        return beat
 
     def _control_error(self, word: int) -> None:
         channel = self._channel

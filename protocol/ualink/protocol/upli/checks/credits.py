@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from ualink.protocol.upli.checks.bins import count_credit
 from ualink.protocol.upli.checks.connection import HandshakeChecker
 from ualink.protocol.upli.checks.context import Context, Wait
 from ualink.protocol.upli.checks.events import ControlError
@@ -128,6 +129,8 @@ class CreditChecker:
         self._unrefunded[port][4 * pool + vc] += 1
         balances, account = self._balances[port], _POOL if pool else vc
         balances[account] -= 1
+        if (hits := self._of_sender.bins) is not None:
+            count_credit(hits, self._channel, pool, vc, balances[account])
         if self.trusted and (fail := check("UPLI.credit-not-exceeded", balances[account] >= 0)):
             granted = self._grants[port][account]
             fail(

@@ -1,0 +1,1 @@
+"""What a run reached: functional bins, and the lines of the RTL."""
