@@ -14,7 +14,7 @@ from typing import Literal, NamedTuple
 from ualink.conformance.case import Case
 from ualink.conformance.jobs import job_for, place_data_files
 from ualink.conformance.simulation.job import Job, Outcome
-from ualink.conformance.simulators.verilator import PLAY, RECORD, played
+from ualink.conformance.simulators.verilator import played, to_play, to_record
 from ualink.conformance.weaving import PLUSARG
 from ualink.conformance.workers.workshop import Workshop
 from ualink.protocol.wording import counted
@@ -41,7 +41,7 @@ def _control(workshop: Workshop, job: Job) -> _Control:
     def record() -> _Control:
         folder = workshop.scratch / f"control-{job.case.name}"
         tape = workshop.scratch / f"{job.case.name}.tape"
-        outcome = workshop.simulate(job, folder, f"{RECORD}{tape}")
+        outcome = workshop.simulate(job, folder, *to_record(tape))
         control = _Control(outcome, tape)
         repeats = not _difference(workshop, job, control, folder, 0)
         shutil.rmtree(folder)
@@ -55,7 +55,7 @@ def _difference(workshop: Workshop, job: Job, control: _Control, folder: Path, n
     if control.tape is None:
         return "its pins could not be taped"
     place_data_files(workshop.order.design, folder)
-    plusargs = f"{PLAY}{control.tape}", f"+{PLUSARG}={number}"
+    plusargs = *to_play(control.tape, control.outcome.unread), f"+{PLUSARG}={number}"
     seconds = _SLOWER * int(control.outcome.seconds)
     return played(workshop.supervisor.play(workshop.simulator, job, folder, plusargs, seconds))
 
@@ -89,7 +89,7 @@ def judge(workshop: Workshop, folder: Path, number: int, cases: Sequence[Case], 
     finally:
         shutil.rmtree(folder, ignore_errors=True)
     if not changed:
-        return Fate("survived", detail="it changed no output in any case")
+        return Fate("survived", detail="it changed no output that any case reads")
     case, difference = changed[0]
     seen = f"it changed outputs in {counted(len(changed), 'case')}, such as {case.name}"
     return Fate("survived", "", case.name, "; ".join([f"{seen}: {difference}", *remarks.values()]))

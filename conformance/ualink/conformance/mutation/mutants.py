@@ -91,7 +91,7 @@ class Population:
         if not keys:
             raise UalinkError(f"The sources of {self._top} have nothing to mutate.")
         # Each place has its own lot, so an edit elsewhere does not change the draw.
-        lots = {key: Random(f"{seed} {key}") for key in keys}
+        lots = {key: Random(f"{seed} {self._top} {key}") for key in keys}
         keys.sort(key=lambda key: lots[key].random())
         ways = {key: lots[key].randrange(self._sites[key].change.ways) for key in keys[:count]}
         return [self._mutant(key, way) for key, way in ways.items()]

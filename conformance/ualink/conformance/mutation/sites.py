@@ -73,7 +73,8 @@ def _operands(expression: Any) -> Iterator[Any]:
         case ast.BinaryExpression() | ast.ValueRangeExpression():
             yield from (expression.left, expression.right)
         case ast.InsideExpression():
-            yield from (expression.left, *expression.rangeList)
+            yield expression.left
+            yield from (e for e in expression.rangeList if isinstance(e, ast.ValueRangeExpression))
         case ast.ConcatenationExpression():
             yield from expression.operands
         case ast.ReplicationExpression():

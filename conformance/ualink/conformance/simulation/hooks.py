@@ -50,9 +50,11 @@ class SidebandPins:
         vectors = {place.vector for place in job.sideband.values()} | set(job.ties)
         self._handles = {vector: dut[of_copy(sideband_port(vector), copy)] for vector in vectors}
         self._driven: dict[int, int] = {}
+        self._unread = {vector: of_copy(sideband_port(vector), copy) for vector in vectors}
 
     def __getitem__(self, port: str) -> int:
         vector, lsb, bits, _ = self._place(port, "port", self._places)
+        self._unread.pop(vector, None)
         return (
             int(str(self._handles[vector].value).translate(_UNKNOWN_AS_0), 2) >> lsb
             & (1 << bits) - 1
@@ -70,6 +72,10 @@ class SidebandPins:
         mask = (1 << bits) - 1 << lsb
         self._driven[vector] = self._driven[vector] & ~mask | value << lsb & mask
         self._handles[vector].value = self._driven[vector]
+
+    def unread(self) -> list[str]:
+        """The wrapper's ports that nobody has looked at so far."""
+        return [*self._unread.values()]
 
     @staticmethod
     def _place(port: str, kind: str, places: Mapping[str, SidebandBits]) -> SidebandBits:

@@ -91,6 +91,8 @@ class Outcome:
     cycles: int = 0
     seconds: float = 0
     hung: bool = False
+    unread: list[str] = field(default_factory=list)
+    """The wrapper's sideband ports that had no bearing on the case."""
     bins_of_design: Hits = field(default_factory=Counter)
     bins_of_stimulus: Hits = field(default_factory=Counter)
     points: Counter[Point] = field(default_factory=Counter)

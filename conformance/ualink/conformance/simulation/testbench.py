@@ -89,6 +89,7 @@ class Testbench:
         if self.capture:
             self.capture.close()
         self.verdict.outcome.cycles = self.clocking.cycle
+        self.verdict.outcome.unread = [port for pins in self._all_pins for port in pins.unread()]
         if self.verdict.outcome.status in ("failed", "error"):
             self._add_evidence(self.verdict.outcome)
         return self.verdict.outcome

@@ -25,6 +25,7 @@ struct Port {
     void* data;
     size_t size;
     std::string last;
+    bool is_unread = false;
 
     bool changed() {
         if (last.size() == size && !std::memcmp(last.data(), data, size)) return false;
@@ -86,6 +87,10 @@ class Taped : public Vtop {
             next(&at, sizeof at);
             return at;
         };
+        for (Port& port : outputs_) {
+            const std::string plusarg = std::string("ualink_unread=") + port.name + ",";
+            port.is_unread = *Verilated::commandArgsPlusMatch(plusarg.c_str());
+        }
         while (next(&time, sizeof time)) {
             const bool was_high = UPLIClk;
             for (uint16_t at; (at = index()) < inputs_.size();) {
@@ -95,12 +100,16 @@ class Taped : public Vtop {
             Vtop::eval_step();
             if (Verilated::gotFinish()) return "$finish";
             for (uint16_t at = 0, due = index(); at < outputs_.size(); ++at) {
-                if (outputs_[at].changed() != (at == due)) return outputs_[at].name;
-                if (at != due) continue;
+                Port& port = outputs_[at];
+                const bool is_due = at == due;
                 size_t hash = 0;
-                next(&hash, sizeof hash);
-                if (hash != std::hash<std::string>{}(outputs_[at].last)) return outputs_[at].name;
-                due = index();
+                if (is_due) {
+                    next(&hash, sizeof hash);
+                    due = index();
+                }
+                if (port.is_unread) continue;
+                if (port.changed() != is_due) return port.name;
+                if (is_due && hash != std::hash<std::string>{}(port.last)) return port.name;
             }
         }
         return nullptr;

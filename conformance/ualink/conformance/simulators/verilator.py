@@ -22,8 +22,6 @@ _FLAGS = [
     *("-Wno-ENUMVALUE", "-Wno-PROCASSWIRE", "-Wno-PKGNODECL"),
 ]
 _WAVE_FLAGS = ["--trace-fst", "--trace-structs", "--trace-max-width", "65536"]
-RECORD, PLAY = "+ualink_record=", "+ualink_play="
-"""Each is followed by the path of a tape."""
 
 
 def generated_files() -> dict[str, str]:
@@ -35,6 +33,14 @@ def generated_files() -> dict[str, str]:
 def tape_files(wrapper: str) -> dict[str, str]:
     ports = "".join(f"{direction}({name})\n" for direction, name in ports_of(wrapper))
     return {"tape.cpp": Path(__file__).with_name("tape.cpp").read_text("utf-8"), "ports.h": ports}
+
+
+def to_record(tape: Path) -> list[str]:
+    return [f"+ualink_record={tape}"]
+
+
+def to_play(tape: Path, unread: list[str]) -> list[str]:
+    return [f"+ualink_play={tape}", *[f"+ualink_unread={port}," for port in unread]]
 
 
 def played(log: str) -> str:
