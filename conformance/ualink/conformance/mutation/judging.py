@@ -1,4 +1,4 @@
-"""What a worker does for one mutant: it runs cases until one fails.
+"""What a worker does for one mutant: it runs cases until one finds a rule broken.
 
 Most cases never reach a mutant. So each is first played from a tape of its pins, with no Python,
 and is really run only if the mutant changes an output.
@@ -80,12 +80,16 @@ def judge(workshop: Workshop, folder: Path, number: int, cases: Sequence[Case], 
                 continue
             job = replace(job, max_cycles=_SLOWER * control.outcome.cycles + stalls)
             outcome = workshop.simulate(job, folder, f"+{PLUSARG}={number}")
-            if outcome.status == "failed" and (symptom := outcome.symptom):
+            known = {violation.rule for violation in control.outcome.violations}
+            warnings = (each for each in outcome.violations if each.rule not in known)
+            if symptom := outcome.symptom or next(warnings, None):
                 return Fate("caught", symptom.rule, case.name, symptom.where)
             changed.append((case, difference))
             hangs += outcome.hung
-            for kind, remark in _remarks(outcome, control.outcome).items():
-                remarks.setdefault(kind, f"{case.name} {remark}")
+            if outcome.status != control.outcome.status:
+                words = "had no verdict" if outcome.status == "error" else f"was {outcome.status}"
+                remark = f"{case.name} {words}: {outcome.reason[:200]}".rstrip(": .")
+                remarks.setdefault(outcome.status, remark)
     finally:
         shutil.rmtree(folder, ignore_errors=True)
     if not changed:
@@ -93,16 +97,6 @@ def judge(workshop: Workshop, folder: Path, number: int, cases: Sequence[Case], 
     case, difference = changed[0]
     seen = f"it changed outputs in {counted(len(changed), 'case')}, such as {case.name}"
     return Fate("survived", "", case.name, "; ".join([f"{seen}: {difference}", *remarks.values()]))
-
-
-def _remarks(outcome: Outcome, control: Outcome) -> dict[str, str]:
-    """What went otherwise, short of a failure."""
-    warned = sorted({v.rule for v in outcome.violations} - {v.rule for v in control.violations})
-    remarks = {"warning": f"warned of {warned[0]}"} if warned else {}
-    if outcome.status != control.status:
-        words = "had no verdict" if outcome.status == "error" else f"was {outcome.status}"
-        remarks[outcome.status] = f"{words}: {outcome.reason[:200]}".rstrip(": .")
-    return remarks
 
 
 def judge_planted(

@@ -9,6 +9,7 @@ from ualink.conformance.design import Design
 from ualink.conformance.mutation.journal import FORMAT
 from ualink.conformance.mutation.judging import Fate
 from ualink.conformance.mutation.mutants import Mutant
+from ualink.protocol.rules import rule
 from ualink.protocol.wording import counted
 
 _STATUSES = "caught", "survived", "equivalent", "unbuildable"
@@ -37,6 +38,12 @@ class Scores:
         return sum(each.fate.status == status for each in self.judged)
 
     @property
+    def only_warned(self) -> int:
+        """Of those that were caught, how many first broke a `should`, which fails no run."""
+        caught = [each.fate.rule for each in self.judged if each.fate.status == "caught"]
+        return sum(rule(each).level == "should" for each in caught)
+
+    @property
     def raw(self) -> float | None:
         return _share(self.count("caught"), self.count("survived") + self.count("equivalent"))
 
@@ -50,6 +57,7 @@ class Scores:
             "design": self.design.name,
             "seed": self.seed,
             **{status: self.count(status) for status in _STATUSES},
+            "caught_by_warning": self.only_warned,
             "raw_score": self.raw,
             "adjusted_score": self.adjusted,
             "errors": self.errors,
@@ -91,7 +99,8 @@ class Scores:
         line = f"{self.design.name}, seed {self.seed}: {caught} of {built} caught, {self.raw:.1%}"
         if aside and self.adjusted is not None:
             line += f"; {self.adjusted:.1%} with {aside} set aside"
-        return [line + " (unfinished)" * bool(self.errors), f"Results: {self.folder}"]
+        warned = [f"A warning, and no failure, caught {self.only_warned}."] * bool(self.only_warned)
+        return [line + " (unfinished)" * bool(self.errors), *warned, f"Results: {self.folder}"]
 
 
 def _share(caught: int, missed: int) -> float | None:

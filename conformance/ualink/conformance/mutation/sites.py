@@ -152,7 +152,8 @@ class _Finder:
             case ast.VariableDeclStatement():
                 symbol = statement.symbol
                 is_run = symbol.lifetime == ast.VariableLifetime.Automatic and symbol.initializer
-                if is_run and "unused" not in symbol.name:
+                counts = symbol.syntax.parent.kind == syntax.SyntaxKind.ForVariableDeclaration
+                if is_run and not counts and "unused" not in symbol.name:
                     self._value(symbol.initializer, symbol.type)
                 return False
             case ast.ExpressionStatement() if isinstance(statement.expr, ast.AssignmentExpression):

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import distributed
+from distributed.comm.addressing import get_address_host_port
 
 from ualink.conformance.build import Order
 from ualink.conformance.fingerprint import fingerprint
@@ -36,9 +37,12 @@ class ClusterWorkers:
     def __init__(self, address: str, jobs: int | None, tell: Callable[[str], None]) -> None:
         self._address, self._run = address, uuid.uuid4().hex
         try:
+            # A Client that fails to connect takes long to, and then hangs as it is collected.
+            socket.create_connection(get_address_host_port(address), _CONNECT_SECONDS).close()
             self._client = _Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
         except (OSError, ValueError, TypeError) as error:
             raise ClusterError(f"--scheduler: no Dask scheduler at {address!r}: {error}") from None
+        self._client.register_plugin(_Ending(self._run), name=self._run)
         threads = self._client.nthreads()
         self.jobs = jobs or max(sum(threads.values()), 1)
         self.callers = jobs or max(2 * self.jobs, _QUEUED)
@@ -81,7 +85,7 @@ class ClusterWorkers:
         self.stopping.set()
         if self._client.status == "running":
             with suppress(OSError):
-                self._client.run(_end, self._run, on_error="ignore")
+                self._client.unregister_worker_plugin(self._run)
         self._client.close()
 
 
@@ -111,7 +115,7 @@ def _work(order: _Sealed, job: _Sealed) -> tuple[Any, _Files]:
     run, mark, task, arguments = job.content
     threads = distributed.get_worker().state.nthreads
     if (local := _runs.setdefault(run, LocalWorkers(threads, _log.info))) is None:
-        raise ClusterError("The run has ended.")
+        raise distributed.Reschedule
     workshop = local.workshop(order.content)
     if workshop.once("fingerprint", lambda: fingerprint(order.content.design)) != mark:
         raise ClusterError(
@@ -121,13 +125,21 @@ def _work(order: _Sealed, job: _Sealed) -> tuple[Any, _Files]:
     folder = workshop.scratch / uuid.uuid4().hex
     try:
         result = task(workshop, folder, *arguments)
+        if local.stopping.is_set():
+            raise distributed.Reschedule  # If only this worker has ended, another must do the job.
         files = [file for file in folder.rglob("*") if file.is_file()]
         return result, {file.relative_to(folder): file.read_bytes() for file in files}
     finally:
         shutil.rmtree(folder, ignore_errors=True)
 
 
-def _end(run: str) -> None:
-    local, _runs[run] = _runs.get(run), None
-    if local:
-        local.close()
+class _Ending(distributed.WorkerPlugin):
+    """Ends the simulators with the run or the worker, since Dask cannot cancel a running task."""
+
+    def __init__(self, run: str) -> None:
+        self._run = run
+
+    def teardown(self, worker: object) -> None:
+        local, _runs[self._run] = _runs.get(self._run), None
+        if local:
+            local.close()
