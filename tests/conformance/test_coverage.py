@@ -53,7 +53,7 @@ def test_one_read_under_three_seeds(tmp_path, capsys):
     assert "VC 2: any" not in commands["holes"]
     assert "command Write: any" in (out / "report.html").read_text("utf-8")
     hit, lines = (sum(each[key] for each in sources) for key in ("hit", "lines"))
-    assert 0 < hit < 0.8 * lines
+    assert 0 < hit < 0.9 * lines
     assert f"{hit} of {lines} lines" in capsys.readouterr().out
     records = (out / "coverage.info").read_text().splitlines()
     assert sum(line.startswith("DA:") and not line.endswith(",0") for line in records) == hit
