@@ -23,6 +23,7 @@ from ualink.binding.toml_files import validated
 from ualink.cli.main import main
 from ualink.emulation import Emulation, PodError
 from ualink.emulation.podfile import tables as pod_tables
+from ualink.protocol.rules import all_rules
 from ualink.protocol.security import Profile
 
 ROOT = Path(__file__).parent.parent
@@ -129,6 +130,13 @@ def test_the_page_on_pod_files_has_every_key_and_a_valid_pod():
         Emulation(validated(pod_tables.PodFile, sound | faulty, ROOT))
 
 
+def test_the_list_of_unchecked_rules_is_current():
+    page = (ROOT / "docs/trust.md").read_text("utf-8").partition("## Unchecked rules")[2]
+    rows = [line.strip("| ").split(" | ") for line in page.splitlines() if line.startswith("| `")]
+    listed = {name: why for names, why in rows for name in re.findall(r"`(.*?)`", names)}
+    assert listed == {each.id: each.note for each in all_rules().values() if not each.checked}
+
+
 def test_links_lead_somewhere():
     links = [(p, to) for p in PAGES for to in re.findall(r"\]\(([^)#]+)", p.read_text("utf-8"))]
     assert len(links) > 10
@@ -140,7 +148,7 @@ def test_links_lead_somewhere():
             assert anchor in [re.sub(r"[^\w -]", "", t).replace(" ", "-") for t in titles], page
 
 
-@pytest.mark.parametrize("kind", ["description", "waivers", "pod"])
+@pytest.mark.parametrize("kind", ["description", "waivers", "pod", "equivalents"])
 def test_the_published_schemas_are_current(kind, capsys):
     main(["schema", kind])
     assert capsys.readouterr().out == (ROOT / f"docs/schemas/{kind}.schema.json").read_text("utf-8")
@@ -157,6 +165,7 @@ def test_the_schemas_take_the_examples_and_refuse_a_typo():
     for path in descriptions:
         assert errors("description", path.read_text("utf-8")) == []
     assert "'clok' was unexpected" in errors("description", "clok = 1")[0]
+    assert errors("equivalents", *blocks("docs/mutation.md", "toml")) == []
     assert errors("waivers", blocks("docs/own-rtl.md", "toml")[0]) == []
 
 

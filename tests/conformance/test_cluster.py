@@ -12,6 +12,8 @@ from distributed import Client
 from support.probed import CASES, chosen, probed_design
 from support.processes import UALINK, lines_in, simulators_in, wait_for
 from support.unruly import BOTH, unruly_design
+from ualink.conformance.design import open_design
+from ualink.conformance.runner import Options, run_suite
 
 pytestmark = pytest.mark.rtl
 
@@ -95,6 +97,14 @@ def test_an_interrupt_or_a_lost_scheduler_leaves_a_report(loses_scheduler, clust
         assert finished(process, 2)["errors"] == ["Interrupted after 1 of 2 cases."]
     assert len(json.loads((tmp_path / "out/results.json").read_bytes())["cases"]) == 1
     assert simulators_in(tmp_path) == list(cluster.folder.glob("ualink-*")) == []
+
+
+def test_a_worker_that_sees_other_files_is_refused(cluster, tmp_path, monkeypatch):
+    monkeypatch.setattr("ualink.conformance.workers.cluster.fingerprint", lambda _: "another")
+    options = Options(out=tmp_path / "out", scheduler=cluster.options[1])
+    results = run_suite([open_design("completer")], options)
+    assert (results.verdict, results.cases) == ("error", [])
+    assert "does not see what this machine does" in results.errors[0]
 
 
 def test_an_address_that_is_none(tmp_path):

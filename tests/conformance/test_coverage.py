@@ -35,6 +35,11 @@ def test_holes_that_share_a_value_are_named_once():
     assert Group("d", cross, "", counts).holes == ["a p; b 0", "a q; b 1"]
 
 
+def test_every_variant_is_run(capsys):
+    assert main(["conform", "switch", "--every-variant", "--list", "--json"]) == 0
+    assert [*json.loads(capsys.readouterr().out)] == ["switch", "switch:least-credit"]
+
+
 def covered(tmp_path, *words):
     out = tmp_path / "out"
     assert main(["conform", *words, "--coverage", "-j", "1", "--out", str(out)]) == 0

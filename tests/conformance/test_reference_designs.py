@@ -3,7 +3,7 @@
 import pytest
 
 from support.descriptions import edited
-from support.runs import broken, conform, summary
+from support.runs import SPEED_GOALS, broken, conform, summary
 from ualink import rtl_models
 from ualink.binding import Role, load_description
 from ualink.binding.description import UPLI_ROLES
@@ -30,7 +30,6 @@ LEFT_TO_A_VARIANT = {
 }
 SLOW_SUITES = "station", "switch", "pod", "reduction"
 LINE_RATE_SHARE = 20 / 21 * 628 / 640 * 1023 / 1024
-SPEED_GOALS = {"SW.line-rate-pairs", "SW.line-rate-groups", "RED.line-rate"}
 
 
 @pytest.mark.parametrize(

@@ -5,6 +5,9 @@ from ualink.conformance.reports import text
 from ualink.conformance.runner import Options, run_suite
 from ualink.conformance.selection import Selection
 
+SPEED_GOALS = {"SW.line-rate-pairs", "SW.line-rate-groups", "RED.line-rate"}
+"""A slow variant is legal, and is warned of these."""
+
 
 def conform(
     name,

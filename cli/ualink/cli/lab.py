@@ -4,16 +4,13 @@ import argparse
 import json
 import os
 import shlex
-import subprocess
 import sys
-from contextlib import chdir
 from pathlib import Path
 
 from ualink.cli.arguments import whole_number
 from ualink.cli.endings import interrupt_once
 from ualink.labs.catalogue import ENTRIES, find_entry
 from ualink.labs.marking import checking, grading, records
-from ualink.labs.marking.mishaps import described
 from ualink.labs.marking.running import DEFAULT_MEGABYTES
 from ualink.labs.work import find_work, student_id
 from ualink.protocol import UsageError
@@ -111,28 +108,9 @@ def _start(arguments: argparse.Namespace) -> None:
 
 
 def _experiment(arguments: argparse.Namespace) -> int:
-    from ualink.labs.handouts.rendering import experiments
+    from ualink.labs.handouts.experimenting import run_experiment
 
-    work = find_work(arguments.file)
-    found = experiments(work.entry.lab, work.student)
-    if arguments.number > len(found):
-        raise UsageError(f"this lab has {counted(len(found), 'experiment')}")
-    language, code = found[arguments.number - 1]
-    if language == "python":
-        try:
-            with chdir(work.path.parent):
-                exec(code, {"__name__": "__main__"})
-        except BrokenPipeError:
-            raise
-        except Exception as error:  # Experiments run the student's own code.
-            raise UsageError(described(error, Path(work.path.name))) from None
-        return 0
-    status = 0
-    for line in code.splitlines():
-        print(f"$ {line}", flush=True)
-        command = [sys.executable, "-m", "ualink.cli", *shlex.split(line)[1:]]
-        status = max(status, subprocess.call(command, cwd=work.path.parent))
-    return status
+    return run_experiment(find_work(arguments.file), arguments.number)
 
 
 def _check(arguments: argparse.Namespace) -> int:

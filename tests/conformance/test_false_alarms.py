@@ -1,0 +1,28 @@
+"""Seeds 1,001 to 1,200, dealt round the reference designs and their legal variants."""
+
+from itertools import cycle
+
+import pytest
+
+from support.runs import SPEED_GOALS, broken, conform, summary
+from ualink import rtl_models
+from ualink.binding import load_description
+
+pytestmark = [pytest.mark.rtl, pytest.mark.campaign, pytest.mark.seeds]
+
+DESIGNS = [
+    (design, variant)
+    for design, path in rtl_models.DESCRIPTIONS.items()
+    for variant in (None, *load_description(path).variants)
+]
+RUNS = [(seed, *each) for seed, each in zip(range(1001, 1201), cycle(DESIGNS))]
+
+
+@pytest.mark.parametrize(("seed", "design", "variant"), RUNS)
+def test_the_full_suite_passes_and_a_case_repeats_itself(seed, design, variant, tmp_path):
+    results = conform(design, tmp_path, variant=variant, seed=seed)
+    assert results.verdict == "pass", summary(results)
+    assert set(broken(results)) <= SPEED_GOALS
+    first = results.cases[seed % len(results.cases)]
+    (again,) = conform(design, tmp_path, variant=variant, seed=seed, pattern=first.case.name).cases
+    assert vars(again.outcome) | {"seconds": 0} == vars(first.outcome) | {"seconds": 0}
