@@ -1,5 +1,8 @@
 """A user's security block, from its first draft to a failure's report."""
 
+import tomllib
+from itertools import cycle
+
 import pytest
 
 from support.descriptions import edited
@@ -7,6 +10,7 @@ from support.runs import broken, conform, summary
 from ualink import rtl_models
 from ualink.binding import DescriptionError, load_description
 from ualink.cli.main import main
+from ualink.conformance.design import open_design
 from ualink.protocol.security.checks.exact import PROFILE_RULES
 
 FIXTURE = rtl_models.DESCRIPTIONS["security"].parent
@@ -23,7 +27,27 @@ def test_a_draft_tells_ciphertext_from_plaintext(tmp_path):
         f"{table}_i." for table in ("originator", "egress", "ingress", "completer")
     ]
     assert not drafted.security.profile
-    assert "async def load_key" in drafted.hooks.read_text("utf-8")
+    notices = []
+    open_design(str(out), tell=notices.append)
+    assert [each.endswith("is still to be written") for each in notices] == [True] * 7
+
+
+def test_a_draft_does_not_guess_if_the_names_do_not_tell(tmp_path):
+    ports = [f"{side}_{way}" for side in ("enc_in", "enc_out", "dec_in", "dec_out") for way in "io"]
+    kinds = cycle(["input orig_t", "output comp_t", "input comp_t", "output orig_t"])
+    header = ", ".join(f"{kind} {port}" for kind, port in zip(kinds, ports, strict=False))
+    rtl = f"module mine import ual_upli_pkg::*; (input clk, rst_n, {header}); endmodule"
+    (tmp_path / "mine.sv").write_text(rtl)
+    files = str(FIXTURE.parent / "upli/ual_upli_pkg.sv"), str(tmp_path / "mine.sv")
+    main(["init", "--role", "security", "--top", "mine", *files, "-o", str(tmp_path / "mine.toml")])
+    drafted = tomllib.loads((tmp_path / "mine.toml").read_text("utf-8"))
+    assert drafted["egress"] == drafted["completer"] == {"inputs": "?", "outputs": "?"}
+
+
+def test_exchanged_tables_are_one_mistake(tmp_path):
+    swaps = ("[egress]", "[x]"), ("[ingress]", "[egress]"), ("[x]", "[ingress]")
+    with pytest.raises(DescriptionError, match=r"^.*are the wrong way round.*$"):
+        open_design(str(edited(tmp_path, *swaps, design="security")))
 
 
 @pytest.mark.parametrize(
@@ -32,6 +56,9 @@ def test_a_draft_tells_ciphertext_from_plaintext(tmp_path):
         (OURS, 'profile = "acme"', 'a profile is "ours" or a .py file'),
         (OURS, 'profile = "lost.py"', "security.profile.*lost.py"),
         (OURS, 'profile = "wrong.py"', "iv_order is 'big' or 'little'"),
+        (OURS, 'profile = "text.py"', r"text.py:2: .*kdf_label is of the type bytes"),
+        (OURS, 'profile = "method.py"', "method.py: PROFILE cannot encrypt: TypeError"),
+        ('inputs = "egress_i"', 'inputs = "?"', 'egress: inputs or outputs is still "[?]"'),
         (OURS, 'profile = "empty.py"', "must set PROFILE"),
         ("tags = 2045", "tags = 8", "security.tags: 8 is outside 32 to 2048"),
         ("timeout = 3000", "timeout = 5", "key_roll_timeout: 5 is outside"),
@@ -42,6 +69,10 @@ def test_a_draft_tells_ciphertext_from_plaintext(tmp_path):
 )
 def test_a_mistake_in_the_description_is_named(old, new, message, tmp_path):
     (tmp_path / "wrong.py").write_text(PROFILE.format('iv_order="middle"'))
+    (tmp_path / "text.py").write_text(PROFILE.format('kdf_label="label"'))
+    (tmp_path / "method.py").write_text(
+        PROFILE.format("") + "object.__setattr__(PROFILE, 'iv', lambda count: 'text')"
+    )
     (tmp_path / "empty.py").write_text("")
     with pytest.raises(DescriptionError, match=message):
         load_description(edited(tmp_path, (old, new), design="security"))

@@ -48,8 +48,14 @@ _SECURITY_TABLE = [
     "# key_roll_timeout = 3000  # in cycles",
     "# isolates = true  # if it passes nothing until it is set up",
 ]
+_SECURITY_PLACES = {
+    "originator": "come from the Accelerator's Originator, in the clear",
+    "egress": "leave for the TL, encrypted",
+    "ingress": "come from the TL, encrypted",
+    "completer": "go to the Accelerator's Completer, in the clear",
+}
 _CIPHERTEXT_WORDS = re.compile(
-    r"cipher|enc|secure|sealed|link|fabric|gress|(?<![a-z])(tl|ct)(?![a-z])", re.IGNORECASE
+    r"cipher|sealed|link|fab|gress|(?<![a-z])(tl|ct)(?![a-z])", re.IGNORECASE
 )
 _CHOICES_BY_ROLE = {
     Role.COMPLETER: [
@@ -96,6 +102,8 @@ class _Drafter:
         if given.role is Role.SECURITY:
             sides = SECURITY_SIDES
             matches = {table: _match_security(top, table) for table in sides}
+            if not all(match.settled for match in matches.values()):
+                sides, matches = {}, {}
         else:
             matches = {table: matcher.match(side) for table, side in sides.items()}
         if "upli" in sides and len(matcher.match(sides["upli"].peer).settled) > 2 * len(
@@ -130,8 +138,18 @@ class _Drafter:
         if given.role is Role.REDUCTION:
             draft.lines += _ENGINE_TABLE
         if given.role is Role.SECURITY:
-            draft.lines += _SECURITY_TABLE
-        self._ties()
+            self._security(is_bound=bool(sides))
+        if given.role is not Role.SECURITY or sides:
+            self._ties()
+
+    def _security(self, *, is_bound: bool) -> None:
+        draft = self.draft
+        for table, place in () if is_bound else _SECURITY_PLACES.items():
+            draft.lines += ["", f"[{table}]  # where Requests {place}"]
+            for key in "inputs", "outputs":
+                draft.key(key, UNSETTLED, f'TODO: how its {key} are named, as in "a_*" or "a."')
+                draft.unsettled.append(f"{table}.{key}")
+        draft.lines += _SECURITY_TABLE
 
     def _guess_flits(self, role: Role) -> FlitGuesses:
         flits = FlitGuesses(role, [*filter(self._is_free, self._top.slices.values())])

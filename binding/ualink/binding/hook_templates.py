@@ -2,6 +2,9 @@
 
 from ualink.binding.description import Role
 
+UNWRITTEN = "write this hook"
+"""What a template's method raises."""
+
 _HEAD = '''"""Works the design's ports that are not UPLI, clock or reset.
 
 pins["name"] reads one, pins["name"] = value drives one, and `await pins.cycle()` waits for an edge.
@@ -50,13 +53,17 @@ _ENGINE = '''
 _KEYS = '''
     def configure(self, ports, accelerator_id):
         """Called in reset. This copy of the design must take this ID, if it has a use for one."""
+        raise NotImplementedError("write this hook")
 
     async def set_mode(self, mode):
         """It is "off", "encryption" or "integrity"."""
         raise NotImplementedError("write this hook")
 
     async def load_key(self, direction, peer, slot, key, active):
-        """Put 32 bytes in slot 0 or 1 of "tx" or "rx", as valid. With None, make it invalid."""
+        """Put 32 bytes in slot 0 or 1 of "tx" or "rx", as valid. With None, make it invalid.
+
+        key[0] is the first byte that the KDF takes. If `active`, make the slot the active one.
+        """
         raise NotImplementedError("write this hook")
 
     async def set_thresholds(self, direction, peer, derived, master):
@@ -74,6 +81,8 @@ _KEYS = '''
     async def security_events(self):
         """Each (kind, peer) since the last call: integrity, expired, stale, invalid or timeout."""
         raise NotImplementedError("write this hook")
+
+    # More cases run with key_state, set_count, act_as, lock and is_locked: see docs/security.md.
 '''
 _OF_AN_ORIGINATOR = _COMMANDS.format(
     who="The design", rest=", unless the description fixes one", which="", which_alone=""

@@ -19,6 +19,7 @@ from ualink.binding.file_lists import (
 )
 from ualink.binding.flit_tables import DlFacts
 from ualink.binding.literals import IDENTIFIER
+from ualink.binding.packing import UNSETTLED
 from ualink.binding.toml_files import read_toml, validated
 from ualink.protocol import UsageError
 from ualink.protocol.tl.config import MAX_ROWS, MAX_WAYS
@@ -280,6 +281,9 @@ def _engine_problems(design: Description) -> Iterator[str]:
 
 def _security_problems(design: Description) -> Iterator[str]:
     yield from design.security.problems()
+    for each in design.interfaces:
+        if UNSETTLED in (each.binding.inputs, each.binding.outputs):
+            yield f'{each.table}: inputs or outputs is still "{UNSETTLED}"'
     if design.port_counts != [1]:
         yield 'bifurcations: a security block is tested on one port, so only "x4"'
     if design.accelerator_id is not None:

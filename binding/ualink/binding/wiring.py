@@ -46,6 +46,12 @@ class Wiring:
 def wire(design: Description, top: TopModule) -> Wiring:
     binder = _Binder(design, top)
     if binder.problems:
+        exchanged = replace(design, ingress=design.egress, egress=design.ingress)
+        if exchanged != design and not _Binder(exchanged, top, suggests=False).problems:
+            raise DescriptionError(
+                f"[ingress] and [egress] are the wrong way round. Requests enter {design.top} at "
+                "[ingress], and leave at [egress]."
+            )
         of_upli = any(key.startswith(("upli", *SECURITY_SIDES)) for key in binder.problems)
         rule = f" ({SIGNAL_SET_RULE})" * of_upli
         heading = f"The ports of {design.top} do not fit the description{rule}:"
@@ -63,12 +69,19 @@ def wire_to_watch(design: Description, top: TopModule) -> tuple[Wiring, dict[str
 
 
 class _Binder:
-    def __init__(self, design: Description, top: TopModule, *, only_watches: bool = False) -> None:
+    def __init__(
+        self,
+        design: Description,
+        top: TopModule,
+        *,
+        only_watches: bool = False,
+        suggests: bool = True,
+    ) -> None:
         self.wiring = wiring = Wiring()
         self.problems: dict[str, str] = {}
         """By key, so that a mistake is told once and not for each station."""
         self._design, self._only_watches = design, only_watches
-        self._resolver = Resolver(top, suggests=not only_watches)
+        self._resolver = Resolver(top, suggests=suggests and not only_watches)
         self._dispensable = dispensable_signals(design.port_counts[-1])
         self._drivers: dict[Terminal, list[tuple[int, str]]] = defaultdict(list)
         for key, pieces in ("clock", wiring.clocks), ("reset", wiring.resets):

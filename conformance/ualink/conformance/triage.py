@@ -67,10 +67,32 @@ _JUDGED_AGAINST = {
     "DL.pace-to-partner-rate": "dl.pacing_burst and dl.gbps",
     "DL.devid-type": "dl.device, or tl.device",
     "DL.state-link-up-indication": "tx.link_up",
-    **dict.fromkeys(PROFILE_RULES, "security.profile, and the order of a key's bytes in load_key"),
+    **dict.fromkeys(PROFILE_RULES, "security.profile"),
+    "SEC.cipher": "security.profile, and the order of a key's bytes in load_key",
+    **dict.fromkeys(
+        ("SEC.rekey-tx", "SEC.rekey-rx", "SEC.swap-trigger"), "the hook set_thresholds"
+    ),
+    **dict.fromkeys(
+        (
+            *("SEC.master-key-pair", "SEC.rekey-software-trigger", "SEC.stale-key-replaceable"),
+            *(f"SEC.swap-{stream}-stream" for stream in ("request", "read", "write")),
+        ),
+        "the hooks load_key and derive",
+    ),
+    **dict.fromkeys(
+        ("SEC.rekey-invalid-master-stops", "SEC.swap-stale-stops"),
+        "the hooks load_key, set_thresholds and security_events",
+    ),
+    **dict.fromkeys(
+        ("SEC.trusted-registers", "SEC.lockable-registers", "SEC.lock-by-dsm-only"),
+        "the hooks act_as, lock and is_locked",
+    ),
+    "SEC.rekey-hardware-limit": "the hook set_count",
+    "SEC.no-traffic-before-keys": "that only the hook enable lets traffic through",
+    "SEC.modes-encrypt-only": "the hook set_mode",
     **dict.fromkeys(("SEC.fail-reported", "SEC.swap-event"), "the hook security_events"),
     "SEC.swap-marks-stale": "the hook key_state",
-    "SEC.swap-timeout-stops": "security.key_roll_timeout",
+    "SEC.swap-timeout-stops": "security.key_roll_timeout, and the hook security_events",
     "SEC.unconfigured-isolated": "security.isolates",
     "SEC.modes-with-integrity": "security.integrity, and the hook set_mode",
 }
@@ -160,6 +182,9 @@ def _fault(results: Results, result: CaseResult, violation: Violation) -> tuple[
         to_check += ["message, word_order and byte_order in [tx] and [rx]"] * (
             symptom.rule not in outcome.held
         )
+    elif role is Role.SECURITY and symptom.rule not in PROFILE_RULES:
+        to_check.append("that [egress] and [ingress] are the two with ciphertext")
+        to_check.append("that configure gives each copy its ID")
     if design.description.hooks and symptom.rule not in outcome.held:
         to_check.append("the hooks")
     if not to_check:

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from ualink.binding import Description, DescriptionError, Role
 from ualink.binding.errors import suggestion
+from ualink.binding.hook_templates import UNWRITTEN
 from ualink.conformance.simulation.job import Job, SidebandBits
 from ualink.conformance.simulation.ports import of_copy, sideband_port
 from ualink.protocol import UalinkError
@@ -125,6 +126,8 @@ def check_hooks(design: Description, tell: Callable[[str], None]) -> None:
         problems.append("with several values of dl.device, the hook configure_dl must pick one")
     for name, method in inspect.getmembers(hooks, inspect.isfunction):
         if name in _HOOKS:
+            if UNWRITTEN in method.__code__.co_consts:
+                tell(f"{design.hooks}: the hook {name} is still to be written")
             if inspect.iscoroutinefunction(method) != (name in _ASYNC_HOOKS):
                 problems.append(
                     f"the hook {name} must {'not ' * (name in _HOOKS_IN_RESET)}be async"

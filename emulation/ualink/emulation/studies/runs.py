@@ -55,7 +55,10 @@ class Scene:
             )
         among = peers[:ranks] if ranks and ranks < len(peers) else None
         options["security"] = controller.pod.security.get(peers[0])
-        return cls(name, file, among or peers, among, controller.warnings, **options)
+        warnings = [*controller.warnings]
+        if controller.pod.security and not options["security"]:
+            warnings.append("the figures are of the first virtual pod, which is not secured")
+        return cls(name, file, among or peers, among, warnings, **options)
 
     def label(self, algorithm: str) -> str:
         """What its figures are of."""

@@ -21,6 +21,7 @@ _NEEDS_A_RUN = "It takes a live run, which drives the design or sees both of its
 _NEEDS_KEYS = "It is judged on a key file, and --keys gives none."
 _EXCUSED = "The case that made the capture broke it on purpose."
 _NOTHING = f"nothing could be judged, since {NOTHING_READ}"
+_KEYLESS_SHOWN = 4
 _A_GAP_MISLEADS = "Flits that the capture lacks can pass for faults of numbering and of credit."
 
 
@@ -36,11 +37,15 @@ class Verdict:
         self._counts: Counter[str] = Counter()
         self._events: Counter[str] = Counter()
         self._first_event: Event | None = None
+        self._keyless: list[str] = []
         self.violations: list[Broken] = []
         for item in self._decoder.decode(records):
             if type(item) is Broken:
                 self._counts[broken := item.violation.rule] += 1
                 self.violations += [item] * (self._counts[broken] <= MOST_OF_A_RULE)
+            elif type(item) is Event and item.kind == "no key":
+                self._events[item.kind] += 1
+                self._keyless += [item.text] * (len(self._keyless) < _KEYLESS_SHOWN)
             elif type(item) is Event and item.is_anomaly:
                 self._events[item.kind] += 1
                 if not self._first_event or item.record.number < self._first_event.record.number:
@@ -129,6 +134,8 @@ class Verdict:
                 f"Events, which break no rule: {counts}\n"
                 f"  first     {first.record.place}: {first.kind}: {first.text}"
             )
+        if self._keyless:
+            yield f"Left as ciphertext, and not judged, for want of a key: {'; '.join(self._keyless)}"
         yield from [_A_GAP_MISLEADS] * bool(self.violations and self._events["gap"])
 
     def _unjudged(self) -> str:

@@ -69,6 +69,8 @@ class Profile:
                 getattr(self, name) not in choices
             ):
                 raise UsageError(f"a profile's {name} is {' or '.join(map(repr, choices))}")
+            if kind in (bytes, int, bool) and not isinstance(getattr(self, name), kind):
+                raise UsageError(f"a profile's {name} is of the type {kind.__name__}")
         if len(self.kdf_salt) < KEY_BYTES:
             raise UsageError(f"a profile's kdf_salt has at least {KEY_BYTES} bytes")
         if not 32 <= self.epoch_bits <= 64 or 8 * self.context_bytes < 34:
