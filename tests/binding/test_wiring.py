@@ -92,6 +92,7 @@ def test_absent_signals_take_their_rules_with_them(tmp_path):
         "UPLI.signal-set",
         "UPLI.parity-wrrsp-fields",
         "RAS.addr-parity-error-detected",
+        "SEC.switch-forwards-tags",
         *[f"UPLI.{c}-authtag-zero-{when}" for c in ("rdrsp", "wrrsp") for when in ("idle", "off")],
     }
     pins = PINS[Side.COMPLETER]

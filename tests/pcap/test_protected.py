@@ -147,7 +147,7 @@ def test_the_sample_shows_its_plaintext_and_puts_more_rules_to_the_test(capsys):
 
 def test_check_says_when_the_keys_are_for_other_accelerators(tmp_path, capsys):
     keys = (SAMPLES / "protected.keys.toml").read_text("utf-8")
-    (tmp_path / "keys.toml").write_text(keys.replace("src = 0", "src = 4"), "utf-8")
+    (tmp_path / "keys.toml").write_text(keys.replace("source = 0", "source = 4"), "utf-8")
     printed = ualink(capsys, "check", sample("protected"), "--keys", tmp_path / "keys.toml")[1]
     assert "for want of a key: none is known from ID 0 to 1" in printed
 

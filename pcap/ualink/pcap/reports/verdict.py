@@ -135,7 +135,7 @@ class Verdict:
                 f"  first     {first.record.place}: {first.kind}: {first.text}"
             )
         if self._keyless:
-            yield f"Left as ciphertext, and not judged, for want of a key: {'; '.join(self._keyless)}"
+            yield f"Left as ciphertext, for want of a key: {'; '.join(self._keyless)}"
         yield from [_A_GAP_MISLEADS] * bool(self.violations and self._events["gap"])
 
     def _unjudged(self) -> str:
