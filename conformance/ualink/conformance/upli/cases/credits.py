@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from itertools import cycle
+from itertools import cycle, product
 from random import Random
 
 from ualink.binding.description import UPLI_ROLES
@@ -66,15 +66,21 @@ async def spend_every_credit(bench: Bench) -> None:
     """Stall the design's output, and meanwhile spend all that it granted as fast as TDM allows."""
     await bench.reset(replace(LEAST_CREDIT, max_open=2, idle_chance=0.5))
     await bench.exercise(20)
-    flood = min(3 * max(map(bench.granted, bench.agents)) + 40, 1000)
+    fewest, most = bench.design.port_counts[0], bench.most_ports
+
+    def flood(times: int) -> int:
+        return min(times * max(map(bench.granted, bench.agents)) + 40, 1000)
+
     with bench.probing(
         "UPLI.credit-backed-by-buffers", "a partner that spends every credit at once"
     ):
-        for side in bench.sides:
-            await bench.reset(LEAST_CREDIT, only=side)
+        # Ports may share out one buffer, so the grant must also fit when there are most.
+        rounds = [(side, fewest) for side in bench.sides]
+        for side, ports in rounds + [(bench.sides[0], most)] * (most > fewest):
+            await bench.reset(LEAST_CREDIT, only=side, ports=ports)
             await bench.cycles(16)
             bench.withhold_credits(bench.agents_on(side))
-            await bench.start_traffic(flood, bench.random)
+            await bench.start_traffic(flood(max(3, ports + 1)), bench.random)
             await bench.quiet()
             bench.withhold_credits(bench.agents, 0)
             await bench.drain()
@@ -82,7 +88,7 @@ async def spend_every_credit(bench: Bench) -> None:
             await bench.reset()
             for agent in completers:
                 agent.model.paused = True
-            await bench.start_traffic(flood, bench.random)
+            await bench.start_traffic(flood(3), bench.random)
             await bench.quiet()
             for agent in completers:
                 agent.model.paused = False
@@ -93,33 +99,48 @@ async def spend_every_credit(bench: Bench) -> None:
 async def no_credit_after_reset(bench: Bench) -> None:
     """Grant plenty, reset, and then raise CreditInitDone without granting anything."""
     bench.excuse("UPLI.credit-initial-release")
+    nothing, ports = replace(PLAIN, pool_credits=0, vc_credits=0), bench.most_ports
     for side in bench.sides:
-        await bench.reset()
+        await bench.reset(ports=ports)
         await bench.exercise(10)
         with bench.probing("UPLI.credit-none-at-start", "a reset after which no credit is granted"):
-            await bench.reset(replace(PLAIN, pool_credits=0, vc_credits=0), only=side)
-            await bench.start_traffic(10, bench.random)
+            await bench.reset(nothing, only=side, ports=ports)
+            await bench.start_traffic(8 + 2 * ports, bench.random)
             await bench.quiet(200)
     await bench.reset()
 
 
+def _withhold_init_done(agents: list[AnyAgent], ports: int) -> None:
+    for agent in agents:
+        for returner in agent.model.returners.values():
+            returner.init_done_withheld = ports
+
+
+async def _start_without_init_done(bench: Bench, side: Side, ports: int) -> None:
+    await bench.reset(ports=ports, connect=False)
+    _withhold_init_done(bench.agents_on(side), 0b1111)
+    await bench.connect()
+    await bench.start_traffic(8 + 2 * ports, bench.random)
+
+
 @case(roles=UPLI_ROLES, rules=["UPLI.credit-init-done-glitch-filtered"])
 async def glitch_on_init_done(bench: Bench) -> None:
-    """Pulse CreditInitDone for single cycles, while the design has credits and work."""
+    """With work waiting, raise CreditInitDone bit by bit. Then pulse it for single cycles."""
     bench.excuse("UPLI.credit-init-done-sticky")
-    await bench.reset()
-    await bench.exercise(10)
+    ports = bench.most_ports
+    for side, step in product(bench.sides, (1, -1)):
+        await _start_without_init_done(bench, side, ports)
+        for channel, port in [*product(SENT_BY[side.peer], range(ports))][::step]:
+            await bench.quiet(12)
+            for agent in bench.agents_on(side):
+                agent.model.returners[channel].init_done_withheld ^= 1 << port
+        await bench.drain()
     with bench.probing(
         "UPLI.credit-init-done-glitch-filtered", "one-cycle pulses on CreditInitDone"
     ):
         for side in bench.sides:
-            await bench.reset(connect=False)
+            await _start_without_init_done(bench, side, ports)
             agents = bench.agents_on(side)
-            returners = [each for agent in agents for each in agent.model.returners.values()]
-            for returner in returners:
-                returner.init_done_withheld = 0b1111
-            await bench.connect()
-            await bench.start_traffic(10, bench.random)
             for _ in range(4):
                 await bench.quiet(40)
                 for agent in agents:
@@ -128,8 +149,7 @@ async def glitch_on_init_done(bench: Bench) -> None:
                 for agent in agents:
                     agent.transmitter.tamper = None
             await bench.quiet(40)
-            for returner in returners:
-                returner.init_done_withheld = 0
+            _withhold_init_done(agents, 0)
             await bench.drain()
 
 
@@ -137,7 +157,7 @@ async def glitch_on_init_done(bench: Bench) -> None:
 async def init_done_falls_later(bench: Bench) -> None:
     """Drop CreditInitDone once the design is under way."""
     bench.excuse("UPLI.credit-init-done-sticky")
-    await bench.reset()
+    await bench.reset(ports=bench.most_ports)
     await bench.exercise(30)
     await bench.cycles(200)
     with bench.probing(

@@ -1,15 +1,20 @@
 """Parity errors, Protocol Errors and Drop Mode (3.1), for a design of any role."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Awaitable, Callable, Iterator
 from dataclasses import replace
+from functools import partial
+from itertools import cycle
 
 from ualink.binding.description import TL_ROLES, UPLI_ROLES, Role
 from ualink.conformance.case import case
+from ualink.conformance.tl.bench import TlBench
+from ualink.conformance.tl.terms import Terms
 from ualink.conformance.upli.agents import AnyAgent
 from ualink.conformance.upli.bench import LEAST_CREDIT, Attempt, Bench
 from ualink.conformance.upli.completer_bench import SCRATCH_BYTES, CompleterBench
 from ualink.conformance.upli.faults import Flip, flip_in_beat, flip_in_credits
 from ualink.protocol.upli import ORIG_DATA, REQ, WR_RSP, Side
+from ualink.protocol.upli.encodings import CARRIES_DATA, WRITES
 from ualink.protocol.upli.signals import (
     CREDIT_PARITY,
     CREDIT_VLD,
@@ -17,12 +22,17 @@ from ualink.protocol.upli.signals import (
     SENT_BY,
     VLD,
     AnyChannel,
+    credit_return,
+    with_credit_parity,
 )
 
 _TL_DROP_MODE_RULE = "RAS.control-error-tl-drop-mode"
 _DROP_MODE_RULE = {
     Side.COMPLETER: "RAS.control-error-completer-drop-mode",
     Side.ORIGINATOR: "RAS.control-error-originator-drop-mode",
+}
+_PROTOCOL_ERROR_RULE = {
+    device: f"RAS.{device}-protocol-error-as-control" for device in ("accelerator", "switch")
 }
 # What a design breaks by acting on a beat that the checkers have discarded. These cases watch for
 # that themselves, to tell a missed error from a missed Drop Mode.
@@ -36,6 +46,7 @@ _ECHOES = (
     "CONN.reset-abandons-transactions",
     "RAS.control-protected",
 )
+_RESERVED_NEXT_TO_LEGAL = 0x00, 0x02, 0x04, 0x07, 0x10, 0x27, 0x2B, 0x31, 0x33, 0x3B
 
 
 def _targets(bench: Bench, field: str) -> Iterator[tuple[AnyAgent, AnyChannel]]:
@@ -152,6 +163,21 @@ def _expect_reported(bench: Bench, what: str, flags: set[str]) -> None:
         bench.not_applicable("the design's hooks have no status", rule)
 
 
+async def _expect_nothing_reported_yet(bench: Bench) -> None:
+    """Only before a case's first fault, since a log of errors may outlive a reset."""
+    if bench.has_hook("status"):
+        await bench.reset()
+        await bench.exercise(4)
+        for side in bench.sides:
+            flags = await bench.status(bench.agents_on(side)[0])
+            bench.expect(
+                "RAS.control-error-reported",
+                "control_error" not in flags,
+                "the flag control_error low until the first error, so that it can tell of one",
+                "it is set after legal traffic",
+            )
+
+
 @case(roles=UPLI_ROLES, rules=["RAS.valid-parity-error-detected"])
 async def bad_valid_parity(bench: Bench) -> None:
     """Invert VldParity on each channel, in a busy cycle and in an idle one."""
@@ -179,6 +205,7 @@ async def bad_valid_parity(bench: Bench) -> None:
 async def bad_field_parity(bench: Bench) -> None:
     """Invert the parity of each channel's control fields."""
     await bench.require(any(_targets(bench, "parity")), "the design has no parity over its fields")
+    await _expect_nothing_reported_yet(bench)
     for agent, channel in _targets(bench, "parity"):
         what = f"a wrong {channel.layout.fields['parity'].spec_name}"
         fault = flip_in_beat(channel, "parity")
@@ -197,7 +224,7 @@ async def bad_address_parity(bench: Bench) -> None:
     rules=["RAS.credit-valid-parity-error-detected", "RAS.credit-field-parity-error-detected"],
 )
 async def bad_credit_parity(bench: Bench) -> None:
-    """Invert CreditVldParity with and without a return, and CreditParity with one."""
+    """Invert CreditVldParity with and without a return, and CreditParity with one on each port."""
     for rule, name, bit, idle in (
         ("RAS.credit-valid-parity-error-detected", "CreditVldParity", CREDIT_VLD_PARITY, True),
         ("RAS.credit-valid-parity-error-detected", "CreditVldParity", CREDIT_VLD_PARITY, False),
@@ -207,6 +234,27 @@ async def bad_credit_parity(bench: Bench) -> None:
             fault = flip_in_credits(channel, bit, idle=idle)
             what = f"a wrong {channel.name}{name}" + " with no credit return" * idle
             await _control_error(bench, agent, channel, fault, rule, what)
+    # What shows Drop Mode is a transaction on port 0, which a narrower one would spare.
+    for port in range(1, bench.most_ports) if bench.design.drop_mode_scope == "interface" else ():
+        for agent, channel in _targets(bench, "CreditParity"):
+            await _corrupt_return_on(bench, agent, channel, port)
+
+
+async def _corrupt_return_on(bench: Bench, agent: AnyAgent, channel: AnyChannel, port: int) -> None:
+    write, what = _is_for_writes(channel), f"a wrong {channel.name}CreditParity for port {port}"
+    await bench.reset(ports=bench.most_ports)
+    patience = await _warm_up(bench, agent, write=write)
+    word = credit_return(port, pool=0, vc=0, count=1)
+    fault = flip_in_credits(channel, with_credit_parity(word) ^ CREDIT_PARITY, idle=True)
+    agent.transmitter.tamper = fault
+    await bench.until(lambda: fault.struck)
+    await bench.quiet(patience)
+    follower = await bench.attempt(agent, write=write)
+    await bench.quiet(patience)
+    flags = await bench.status(agent)
+    # The follower alone, since the flags may have outlived the reset.
+    _expect_noticed(bench, "RAS.credit-field-parity-error-detected", what, set(), [follower])
+    _expect_reported(bench, what, flags)
 
 
 def _spoil_idle_credit_parity(agent: AnyAgent) -> Callable[[int], int]:
@@ -219,14 +267,16 @@ def _spoil_idle_credit_parity(agent: AnyAgent) -> Callable[[int], int]:
 @case(roles=UPLI_ROLES, rules=["RAS.credit-parity-idle-unchecked"])
 async def wrong_credit_parity_while_idle(bench: Bench) -> None:
     """CreditParity means nothing while no credit is returned."""
+    rule, stress = "RAS.credit-parity-idle-unchecked", "a wrong CreditParity while CreditVld is 0"
     await bench.reset()
     await bench.exercise(10)
-    with bench.probing(
-        "RAS.credit-parity-idle-unchecked", "a wrong CreditParity while CreditVld is 0"
-    ):
+    before = await bench.status(bench.agents[0])
+    with bench.probing(rule, stress):
         for agent in bench.agents:
             agent.transmitter.tamper = _spoil_idle_credit_parity(agent)
         await bench.exercise(20)
+    raised = (await bench.status(bench.agents[0]) - before) & {"control_error", "drop_mode"}
+    bench.expect(rule, not raised, f"no error for {stress}", f"the flags {sorted(raised)}")
 
 
 @case(roles=UPLI_ROLES, rules=["RAS.control-error-credit-dropped"])
@@ -251,6 +301,37 @@ async def corrupt_credit_buys_nothing(bench: Bench) -> None:
                 await bench.call_hook("recover")
             await bench.attempt(agent, write=write)
             await bench.quiet(patience)
+
+
+def _design_sends(agent: AnyAgent) -> bool:
+    side = agent.side.peer
+    return any(agent.config.bus[side].pins >> channel.lsb & VLD for channel in SENT_BY[side])
+
+
+@case(roles=[Role.COMPLETER, Role.ORIGINATOR], rules=["RAS.drop-mode-default-scope"])
+async def drop_mode_with_work_waiting(bench: Bench) -> None:
+    """A Control Error comes while work waits for credits, and they come later."""
+    await bench.require(
+        bench.design.drop_mode_scope == "interface", "the design declares a narrower scope"
+    )
+    targets = list(_targets(bench, "vld_parity"))
+    await bench.require(targets, "the design has no VldParity")
+    bench.misbehave()
+    for agent, channel in targets:
+        await bench.reset(LEAST_CREDIT)
+        patience = await _warm_up(bench, agent, write=_is_for_writes(channel))
+        bench.withhold_credits([agent])
+        # One beat each, so that no Response is half sent, which the design might finish.
+        for write in (False, True) * 7:
+            await bench.attempt(agent, write=write)
+        await bench.quiet(patience)
+        agent.transmitter.tamper = fault = flip_in_beat(channel, "vld_parity", idle=True)
+        await bench.until(lambda fault=fault: fault.struck)  # type: ignore[misc]
+        await bench.quiet(patience)
+        bench.withhold_credits([agent], 0)
+        sent = await bench.within(partial(_design_sends, agent), patience)
+        expected = f"no beat after a wrong {channel.name}VldParity, not even of work that waited"
+        bench.expect("RAS.drop-mode-default-scope", not sent, expected, "one, once it had a credit")
 
 
 @case(roles=UPLI_ROLES, rules=["RAS.drop-mode-cuts-faulty-burst"])
@@ -291,10 +372,12 @@ async def control_error_in_mid_burst(bench: Bench) -> None:
     tour=True,
 )
 async def bad_data_parity(bench: Bench) -> None:
-    """Flip a bit in each word of the data, and a byte enable. Traffic must carry on."""
+    """Flip a bit in each word, and a byte enable, in any beat. Traffic must carry on."""
     await bench.require(not bench.design.escalates_data_errors, "the design escalates Data Errors")
     bench.misbehave()
     await bench.reset()
+    most = bench.max_beats
+    bursts = [(1, 0), *[(most, skip) for skip in range(most)]]
     for agent, channel in _targets(bench, "data_parity"):
         write = _is_for_writes(channel)
         await _warm_up(bench, agent, write=write)
@@ -303,9 +386,9 @@ async def bad_data_parity(bench: Bench) -> None:
             write and bench.has(agent, "OrigDataByteEnParity")
         )
         with bench.probing("RAS.data-error-no-drop", "a parity error in data or byte enables"):
-            for field, bit in places:
-                agent.transmitter.tamper = flip_in_beat(channel, field, bit=bit)
-                await bench.attempt(agent, write=write)
+            for (field, bit), (beats, skip) in zip(places, cycle(bursts)):
+                agent.transmitter.tamper = flip_in_beat(channel, field, bit=bit, skip=skip)
+                await bench.attempt(agent, write=write, beats=beats)
                 await bench.drain()
             await _warm_up(bench, agent, write=write)
     if isinstance(bench, CompleterBench):
@@ -326,42 +409,64 @@ def _illegal_request(**fields: int) -> Callable[[int], int]:
     return tamper
 
 
-async def _protocol_errors(bench: Bench, rule: str) -> None:
+def _breaches(error: str, max_beats: int) -> Iterator[tuple[Callable[[int], int], int]]:
+    """Each way to break this rule alone: the fault, and the beats of the write to spoil, or 0."""
+    if error == "UPLI.req-cmd-legal":
+        for cmd in _RESERVED_NEXT_TO_LEGAL:
+            yield _illegal_request(cmd=cmd), 1 if cmd & CARRIES_DATA else 0
+    elif error == "UPLI.req-no-256b-crossing":
+        for addr, length in ((0xFC, 1), (0x04, 63), (0xFC, 63)):
+            yield _illegal_request(addr=addr, length=length), 0
+        for cmd in sorted(WRITES) if max_beats > 1 else ():
+            yield _illegal_request(cmd=cmd, addr=0xC0), 2
+    else:
+        lost = ORIG_DATA if error == "UPLI.data-with-request" else REQ
+        yield flip_in_beat(lost, "vld", "vld_parity"), 1
+
+
+async def _protocol_errors(bench: Bench, rule: str, reset: Callable[[], Awaitable[None]]) -> None:
     await bench.require(bench.design.detects, "the design claims to detect no Protocol Error")
     bench.misbehave()
     bench.excuse(*_ECHOES)
     agent = bench.agents[0]
+    await reset()
     for error in bench.design.detects:
-        write = error.startswith("UPLI.data-")
-        await bench.reset()
-        patience = await _warm_up(bench, agent, write=write)
-        bench.expect_drop_mode(agent)
         # Whatever a Switch passes on of this is illegal at its egress too.
         bench.excuse(error)
-        faults: dict[str, Callable[[int], int]] = {
-            "UPLI.req-cmd-legal": _illegal_request(cmd=0x01),
-            "UPLI.req-no-256b-crossing": _illegal_request(addr=0xFC, length=1),
-            "UPLI.data-with-request": flip_in_beat(ORIG_DATA, "vld", "vld_parity"),
-            "UPLI.data-not-orphaned": flip_in_beat(REQ, "vld", "vld_parity"),
-        }
-        agent.transmitter.tamper = faults[error]
-        await bench.attempt(agent, write=write)
-        await bench.quiet(patience)
-        follower = await bench.attempt(agent, write=write)
-        await bench.quiet(patience)
-        expected = f"Drop Mode after a breach of {error}, which the design claims to detect"
-        bench.expect(rule, not follower.succeeded(), expected, "the next transaction succeeded")
-        if not follower.succeeded():
-            _expect_reported(bench, f"a breach of {error}", await bench.status(agent))
+        for fault, beats in _breaches(error, bench.max_beats):
+            write = beats > 0
+            patience = await _warm_up(bench, agent, write=write)
+            bench.expect_drop_mode(agent)
+            agent.transmitter.tamper = fault
+            await bench.attempt(agent, write=write, beats=beats or 1)
+            await bench.quiet(patience)
+            follower = await bench.attempt(agent, write=write)
+            await bench.quiet(patience)
+            expected = f"Drop Mode after a breach of {error}, which the design claims to detect"
+            bench.expect(rule, not follower.succeeded(), expected, "the next transaction succeeded")
+            if not follower.succeeded():
+                _expect_reported(bench, f"a breach of {error}", await bench.status(agent))
+            await reset()
 
 
 @case(roles=[Role.COMPLETER], rules=["RAS.accelerator-protocol-error-as-control"])
 async def protocol_errors_at_accelerator(bench: Bench) -> None:
     """Commit each Protocol Error that the design claims to detect."""
-    await _protocol_errors(bench, "RAS.accelerator-protocol-error-as-control")
+    await _protocol_errors(bench, "RAS.accelerator-protocol-error-as-control", bench.reset)
 
 
 @case(roles=[Role.SWITCH_CORE], rules=["RAS.switch-protocol-error-as-control"])
 async def protocol_errors_at_switch(bench: Bench) -> None:
     """Commit each Protocol Error that the design claims to detect."""
-    await _protocol_errors(bench, "RAS.switch-protocol-error-as-control")
+    await _protocol_errors(bench, "RAS.switch-protocol-error-as-control", bench.reset)
+
+
+@case(roles=TL_ROLES, rules=list(_PROTOCOL_ERROR_RULE.values()))
+async def protocol_errors_at_tl(bench: TlBench) -> None:
+    """Commit each Protocol Error that the design claims to detect, in each device it can be in."""
+    devices = bench.design.tl.device
+    others = [rule for device, rule in _PROTOCOL_ERROR_RULE.items() if device not in devices]
+    bench.not_applicable("the description's tl.device is the other one", *others)
+    for device in devices:
+        reset = partial(bench.reset, terms=Terms(device=device))
+        await _protocol_errors(bench, _PROTOCOL_ERROR_RULE[device], reset)
