@@ -256,6 +256,8 @@ class Description(Table):
     """The status outside every window. Unless it is given, nothing is sent there."""
     single_copy_atomic_bytes: int = 0
     """The size of access that is never torn."""
+    keeps_poison: bool = False
+    """Whether a corrupt beat that gets OKAY reads as poisoned until it is overwritten."""
 
     max_transfer_bytes: int = 256
     """An Originator's longest command."""

@@ -34,6 +34,19 @@ def corner_value(random: Random, size: int) -> int:
     return magnitude | sign * random.getrandbits(1)
 
 
+def relative_of(random: Random, value: int, size: int) -> int:
+    """An element one bit from this one, or a float whose sum with it cancels, rounds or ties."""
+    bits = 8 * size
+    fraction = bits - 1 - _FLOAT_EXPONENT_BITS.get(size, 4)
+    if random.random() < 0.4:
+        value ^= 1 << random.randrange(bits)
+    else:
+        exponent = (value >> fraction) + random.randint(-fraction - 3, fraction + 3)
+        sparse = random.choice((0, 1 << random.randrange(fraction), (1 << fraction) - 1))
+        value = (exponent << fraction | sparse) % (1 << bits)
+    return value ^ random.getrandbits(1) << bits - 1
+
+
 @dataclass
 class RequestGenerator:
     """Legal Requests of every shape. The caller fills in IDs, VC and port."""

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from ualink.binding.description import Role
 from ualink.conformance.case import case
 from ualink.conformance.upli.completer_bench import SCRATCH_BYTES, CompleterBench
-from ualink.conformance.upli.traffic import corner_value
+from ualink.conformance.upli.traffic import corner_value, relative_of
 from ualink.protocol.upli import Request
 from ualink.protocol.upli.atomics import AtomicTable, supported
 from ualink.protocol.upli.encodings import BEAT_BYTES, ELEMENT_BYTES
@@ -45,9 +45,9 @@ async def _apply(bench: CompleterBench, atomics: Sequence[Request], span: int = 
             for lane in range(0, BEAT_BYTES, size):
                 # Often what Op1 of a two-operand Atomic holds, so that a comparison succeeds:
                 # also in the other half of the block, which it must leave alone.
-                alike = random.random() < 0.3
-                fresh = corner_value(random, size).to_bytes(size, "little")
-                contents += operands[lane % 32 :][:size] if alike else fresh
+                op1 = int.from_bytes(operands[lane % 32 :][:size], "little")
+                values = op1, relative_of(random, op1, size), corner_value(random, size)
+                contents += random.choices(values, (2, 3, 3))[0].to_bytes(size, "little")
             atomic.addr += bench.scratch + number * BEAT_BYTES
         await bench.fill(bench.scratch, contents)
         await bench.complete(batch)

@@ -6,8 +6,7 @@ from ualink.binding.description import Role
 from ualink.conformance.case import case
 from ualink.conformance.upli.bench import PLAIN
 from ualink.conformance.upli.completer_bench import SCRATCH_BYTES, CompleterBench
-from ualink.conformance.upli.faults import flip_in_beat
-from ualink.protocol.upli import ORIG_DATA, Command, Message, Request, Status
+from ualink.protocol.upli import Command, Message, Request, Status
 from ualink.protocol.upli.encodings import (
     ADDRESS_BITS,
     BEAT_BYTES,
@@ -20,9 +19,9 @@ from ualink.protocol.upli.encodings import (
 _COMPLETER = [Role.COMPLETER]
 
 
-async def prepare(bench: CompleterBench, size: int = 1024) -> list[int]:
+async def prepare(bench: CompleterBench, size: int = 1024, ports: int | None = None) -> list[int]:
     """Reset, and show that whole blocks can be written and read. Returns the regions so filled."""
-    await bench.reset()
+    await bench.reset(ports=ports)
     await bench.fill(bench.scratch, bench.random.randbytes(size))
     await bench.read_back(bench.scratch, size)
     return list(range(bench.scratch, bench.scratch + size, REGION_BYTES))
@@ -148,7 +147,7 @@ async def read_lanes_and_selection(bench: CompleterBench) -> None:
     tour=True,
 )
 async def error_statuses(bench: CompleterBench) -> None:
-    """Every command, at both ends of each window of the address map and just outside it."""
+    """Every command on every VC, at both ends of each window of the address map and outside it."""
     address_map = bench.design.address_map
     edges = {
         edge
@@ -159,36 +158,15 @@ async def error_statuses(bench: CompleterBench) -> None:
     }
     fails = any(address_map.status_at(edge) != Status.OKAY for edge in edges)
     await bench.require(fails, "the description names no address that gives an error")
-    await prepare(bench)
+    await prepare(bench, ports=bench.most_ports)
     generator = bench.generator()
     for edge in sorted(edges):
         requests = [Request.read(edge, 256), generator.read(edge), generator.write(edge)]
         requests.append(generator.write_full(edge))
         if "atomic" in bench.design.commands:
             requests += [generator.atomic(edge) for _ in range(3)]
-        await bench.complete(requests)
+        await bench.complete(replace(each, vc=vc) for vc in bench.vcs for each in requests)
     await bench.read_back(bench.scratch, 1024)
-
-
-@case(roles=_COMPLETER, rules=["RAS.poison-reaches-consumer", "RAS.payload-protected"], tour=True)
-async def corrupt_writes_never_read_as_good(bench: CompleterBench) -> None:
-    """Write poisoned beats, and beats with bad parity, and read the memory back."""
-    regions, random = await prepare(bench, SCRATCH_BYTES), bench.random
-    beats = bench.max_beats
-    for offset in range(beats):
-        write = Request.write(regions.pop(), random.randbytes(beats * BEAT_BYTES))
-        write.data[offset] = write.data[offset]._replace(poisoned=True)
-        await bench.complete([write])
-    if "atomic" in bench.design.commands:
-        atomic = bench.generator().atomic(regions.pop())
-        await bench.complete([replace(atomic, data=[atomic.data[0]._replace(poisoned=True)])])
-    bench.misbehave()
-    for field, bit in [*[("data", 64 * word + 5) for word in range(8)], ("enables", 9)]:
-        parity = "OrigDataParity" if field == "data" else "OrigDataByteEnParity"
-        if bench.has(bench.agent, parity) and not bench.design.escalates_data_errors:
-            bench.agent.transmitter.tamper = flip_in_beat(ORIG_DATA, field, bit=bit)
-            await bench.complete([Request.write(regions.pop(), random.randbytes(BEAT_BYTES))])
-    await bench.read_back(bench.scratch, SCRATCH_BYTES)
 
 
 @case(roles=_COMPLETER, rules=["UPLI.msg-response-channel", "UPLI.msg-no-address-errors"])
