@@ -11,7 +11,7 @@ from ualink.conformance.upli.faults import flip_in_beat
 from ualink.conformance.upli.originator_bench import OriginatorBench
 from ualink.protocol.upli import WR_RSP, Request, Status, WrRspBeat
 from ualink.protocol.upli.checks.command_scoreboard import DeviceCommand
-from ualink.protocol.upli.encodings import status_name
+from ualink.protocol.upli.encodings import REGION_BYTES, status_name
 from ualink.protocol.upli.models import Behaviour
 from ualink.protocol.upli.models.completer import response_beats
 
@@ -258,9 +258,27 @@ async def watchdog_expires(bench: OriginatorBench) -> None:
         )
 
 
+async def _one_of_many_expires(bench: OriginatorBench, place: float) -> None:
+    """Open all the Requests that the design will, and answer all but the one this far along."""
+    parked = await _arm_watchdog(bench, _WATCHDOG_CYCLES)
+    issued_at = bench.clocking.cycle
+    commands = await bench.issue(bench.transfer(write=n % 3 == 0, size=4) for n in range(32))
+    await bench.until(lambda: parked)
+    await bench.quiet(16)
+    request = parked.pop(round(place * (len(parked) - 1)))
+    victim = next(c for c in commands if (request.dst, request.addr // REGION_BYTES) in c.regions)
+    bench.agent.model.device = bench.device
+    await bench.respond(map(bench.device, parked))
+    rule = "RAS.watchdog-enters-isolation"
+    await _expect_watchdog(bench, rule, victim, "for the one of many that got no Response")
+    # No upper bound, since the CMPTO may queue behind those of other commands.
+    waited, expected = bench.clocking.cycle - issued_at, f"no expiry for {_WATCHDOG_CYCLES} cycles"
+    bench.expect("RAS.watchdog-programmable", waited >= _WATCHDOG_CYCLES, expected, f"{waited}")
+
+
 @case(roles=_ORIGINATOR, rules=["RAS.watchdog-enters-isolation"])
 async def watchdog_expires_amid_traffic(bench: OriginatorBench) -> None:
-    """Leave one Request unanswered, while later reads and writes get their Responses."""
+    """Leave one Request unanswered, while earlier and later ones get their Responses."""
     await _show_watchdog_works(bench)
     parked = await _arm_watchdog(bench, _WATCHDOG_CYCLES)
     (victim,) = await bench.issue([bench.transfer(write=True, size=64)])
@@ -278,6 +296,8 @@ async def watchdog_expires_amid_traffic(bench: OriginatorBench) -> None:
         _outcome(victim),
         victim.pieces,
     )
+    for place in (1, bench.random.random()):
+        await _one_of_many_expires(bench, place)
 
 
 @case(roles=_ORIGINATOR, rules=["RAS.originator-tracks-until-last-beat"])

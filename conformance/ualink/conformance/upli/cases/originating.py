@@ -107,6 +107,9 @@ async def tags_wrap_round_an_open_one(bench: OriginatorBench) -> None:
 @case(roles=_ORIGINATOR, rules=[*_ATOMIC_RULES, "UPLI.atomic-disabled-return-ignored"])
 async def atomic_commands(bench: OriginatorBench) -> None:
     """Atomics of each form, whose disabled elements come back as zeros and then as ones."""
+    if not bench.design.commands:
+        reason = "the description allows only reads and writes"
+        bench.not_applicable(reason, "UPLI.req-fields-preserved")
     await bench.require("atomic" in bench.design.commands, "the description allows no Atomics")
     await bench.reset()
     generator, table = bench.generator(bench.random), bench.design.atomic_table

@@ -6,11 +6,19 @@ from typing import NamedTuple
 
 from ualink.protocol.findings import Judge, Ledger
 from ualink.protocol.upli.atomics import AtomicTable, enabled_lanes
-from ualink.protocol.upli.checks.events import Event, RequestBegan, Reset, ResponseBeat
+from ualink.protocol.upli.checks.events import (
+    Event,
+    RequestBegan,
+    RequestEnded,
+    Reset,
+    ResponseBeat,
+)
 from ualink.protocol.upli.encodings import (
     ATOMIC_R,
+    ATOMICS,
     BEAT_BYTES,
     ISOLATE,
+    MESSAGE,
     READ,
     REGION_BYTES,
     WRITE,
@@ -19,11 +27,13 @@ from ualink.protocol.upli.encodings import (
     command_name,
     status_name,
 )
-from ualink.protocol.upli.lanes import bits_of
+from ualink.protocol.upli.lanes import ALL_LANES, bits_of
 from ualink.protocol.upli.signals import RdRspBeat
 from ualink.protocol.upli.transactions import Request, Transaction
 
 _PAIRING_RULE = "UPLI.rsp-any-order-accepted"
+_FIELDS_RULE = "UPLI.req-fields-preserved"
+_DATA_RULE = "UPLI.data-preserved"
 
 
 class Completion(NamedTuple):
@@ -97,22 +107,53 @@ class CommandScoreboard:
         for event in events:
             if type(event) is RequestBegan:
                 self._request_began(event.transaction)
+            elif type(event) is RequestEnded:
+                self._request_ended(event.transaction)
             elif type(event) is ResponseBeat:
                 self._response_beat(event)
             elif type(event) is Reset:
                 self._start_afresh()
 
+    def _owner_of(self, request: Request) -> DeviceCommand | None:
+        region = request.dst, request.addr // REGION_BYTES
+        return self._owners.get(region) or self._failed.get(region)
+
     def _request_began(self, transaction: Transaction) -> None:
         request = transaction.request
         self._by_tag[request.port, request.tag] = transaction
-        region = request.dst, request.addr // REGION_BYTES
-        owner = self._owners.get(region) or self._failed.get(region)
+        owner = self._owner_of(request)
         if owner and owner.may_send(request):
             owner.pieces.append(transaction)
         else:
             rule = f"UPLI.{'read' if request.cmd == READ else 'write'}-lane-by-address"
             expected = "only Requests with the ReqCmd, address and destination of an open command"
             self._judge.fail(rule, expected, str(request), [owner] if owner else [*self.open][:4])
+
+    def _request_ended(self, transaction: Transaction) -> None:
+        request, command = transaction.request, self._owner_of(transaction.request)
+        if command is None or transaction not in command.pieces:
+            return
+        check, history = self._judge.check, [command, transaction]
+        if command.cmd in (READ, WRITE):
+            return
+        if fail := check(_FIELDS_RULE, len(command.pieces) == 1):
+            fail(f"one Request for {command}", f"{len(command.pieces)}", history)
+        for name, given, sent in _fixed_fields(command, request):
+            if fail := check(_FIELDS_RULE, given == sent):
+                fail(f"{name} {given:#x}, as the device gave it", f"{sent:#x}", history)
+        if request.cmd not in ATOMICS and not request.is_vendor_defined:
+            return
+        data = int.from_bytes(command.data, "little")
+        for offset, beat in enumerate(request.data):
+            enables = command.enables >> BEAT_BYTES * offset & ALL_LANES
+            if request.cmd == MESSAGE:
+                enables = beat.enables  # The text gives a message's enables no meaning.
+            given = data >> 8 * BEAT_BYTES * offset & bits_of(enables)
+            sent = beat.data & bits_of(beat.enables)
+            intact = beat.poisoned or (given, enables) == (sent, beat.enables)
+            if fail := check(_DATA_RULE, intact):
+                expected = f"beat {offset} as the device gave it: {given:#x}, enables {enables:#x}"
+                fail(expected, f"{sent:#x}, enables {beat.enables:#x}", history)
 
     def _response_beat(self, event: ResponseBeat) -> None:
         beat = event.beat
@@ -155,6 +196,10 @@ class CommandScoreboard:
         self, command: DeviceCommand, completion: Completion, history: list[object]
     ) -> None:
         check = self._judge.check
+        # Only here, since poison may end a burst that a fault has cut short.
+        marked = any(beat.poisoned for piece in command.pieces for beat in piece.request.data)
+        if command.data and (fail := check(_DATA_RULE, not marked)):
+            fail(f"the good data of {command}, which ended with OKAY", "OrigDataError", history)
         if command.cmd == WRITE:
             self._compare("UPLI.write-lane-by-address", command, command.data, history)
         if command.cmd not in (READ, ATOMIC_R):
@@ -219,6 +264,18 @@ class CommandScoreboard:
                     actual = "the Completer still waits for a Request"
                     self._judge.fail("UPLI.credit-either-kind-usable", expected, actual, history)
                 return
+
+
+def _fixed_fields(command: DeviceCommand, request: Request) -> list[tuple[str, int, int]]:
+    """Each field that says what a command of one Request does: as it was given, and as sent."""
+    fixed = [("ReqNumBeats", max(len(command.data) // BEAT_BYTES - 1, 0), request.num_beats)]
+    if request.cmd not in ATOMICS:
+        fixed.append(("ReqMetaData", command.metadata, request.metadata))
+    if request.cmd in ATOMICS or request.is_vendor_defined:
+        fixed += [("ReqAddr", command.addr, request.addr), ("ReqAttr", command.attr, request.attr)]
+        if request.cmd != MESSAGE:
+            fixed.append(("ReqLen", command.size // 4 - 1, request.length))
+    return fixed
 
 
 def _bytes_moved(pieces: Iterable[Transaction]) -> dict[int, int]:

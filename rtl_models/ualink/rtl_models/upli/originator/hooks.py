@@ -12,6 +12,10 @@ _ATOMIC_R = 0x30
 _HAS_DATA = 0x20
 _WORD_BYTES = 64
 _WORD_ENABLES = (1 << _WORD_BYTES) - 1
+_MOST_PIECES = 17
+_CYCLES_PER_PIECE = 16  # Four beats, in one slot of four.
+_HESITANT_COMMANDS = range(8, 40, 3)
+"""After a reset the device is slow with these, to try its handshakes. Others go at full rate."""
 _BIFURCATION = {1: 0, 2: 1, 4: 2}
 _FLAGS = {
     "control_error": "drop_mode_o",
@@ -43,6 +47,11 @@ def _check_shape(cmd: int, size: int, data: bytes) -> None:
         raise ValueError(f"command {cmd:#04x} takes a data length in {lengths}, not {len(data)}")
 
 
+def _hesitation(count: int) -> int:
+    """The cycles for which the device holds back a word of data, or leaves a completion waiting."""
+    return 3 if count in _HESITANT_COMMANDS else 0
+
+
 class Hooks:
     """Plays the device behind the command port, and management."""
 
@@ -50,6 +59,7 @@ class Hooks:
         self._pins = pins
         self._free_ids = deque(range(pins.parameters["NumCommands"]))
         self._commands: dict[int, _Command] = {}
+        self._issued = self._completed = 0
 
     def configure(self, ports: Sequence[int], accelerator_id: int) -> None:
         """Set the straps of the design's one station."""
@@ -62,13 +72,18 @@ class Hooks:
         return {name for name, port in _FLAGS.items() if self._pins[port]}
 
     async def recover(self) -> None:
-        """Clear the flags and end both modes. Requests that a mode left open end with CMPTO."""
+        """Clear the flags and end both modes. Requests that a mode left open end with CMPTO.
+
+        The modes outlast this call if the clean-up never ends.
+        """
         pins = self._pins
         pins["recover_i"] = 1
         await pins.cycle()
         pins["recover_i"] = 0
         await pins.cycle()
-        while pins["recovering_o"]:
+        for _ in range(pins.parameters["NumCommands"] * _MOST_PIECES * _CYCLES_PER_PIECE):
+            if not pins["recovering_o"]:
+                break
             await pins.cycle()
 
     async def set_watchdog(self, cycles: int) -> None:
@@ -113,18 +128,23 @@ class Hooks:
         pins["cmd_meta_data_i"] = metadata
 
         # The first word goes along with the command, so that short writes keep the full rate.
-        offering = True
+        offering, pause = True, _hesitation(self._issued)
+        self._issued += 1
+        wait = pause
         while offering or starts:
             pins["cmd_valid_i"] = int(offering)
-            pins["wdata_valid_i"] = int(bool(starts))
-            if starts:
+            giving = bool(starts) and not wait
+            pins["wdata_valid_i"] = int(giving)
+            if giving:
                 word = data[starts[0] : starts[0] + _WORD_BYTES]
                 pins["wdata_i"] = int.from_bytes(word, "little")
                 pins["wdata_byte_en_i"] = (enables >> starts[0]) & _WORD_ENABLES
             await pins.cycle()
             offering = offering and not pins["cmd_ready_o"]
-            if starts and pins["wdata_ready_o"]:
+            wait = max(wait - 1, 0)
+            if giving and pins["wdata_ready_o"]:
                 starts.popleft()
+                wait = pause
         pins["cmd_valid_i"] = 0
         pins["wdata_valid_i"] = 0
 
@@ -134,13 +154,17 @@ class Hooks:
         Read data cannot be stalled, so a call must be under way in every cycle.
         """
         pins = self._pins
-        pins["cpl_ready_i"] = 1
+        wait = _hesitation(self._completed)
+        self._completed += 1
         while True:
+            pins["cpl_ready_i"] = int(not wait)
             await pins.cycle()
             if pins["rdata_valid_o"]:
                 self._store_read_data()
+            if wait:
+                wait -= pins["cpl_valid_o"]
             # An ID that was never issued is a leftover from before the reset took hold.
-            if pins["cpl_valid_o"] and (command_id := pins["cpl_id_o"]) in self._commands:
+            elif pins["cpl_valid_o"] and (command_id := pins["cpl_id_o"]) in self._commands:
                 break
         pins["cpl_ready_i"] = 0
         # The entry stays, so that a command which completes twice is reported twice.
