@@ -1,8 +1,8 @@
 """Flow control (2.6), for a design of any role."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
-from itertools import cycle, product
+from itertools import cycle
 from random import Random
 
 from ualink.binding.description import UPLI_ROLES
@@ -10,7 +10,7 @@ from ualink.conformance.case import case
 from ualink.conformance.upli.agents import AnyAgent
 from ualink.conformance.upli.bench import LEAST_CREDIT, PLAIN, Bench
 from ualink.protocol.upli import Side
-from ualink.protocol.upli.signals import INIT_DONE_LSB, SENT_BY
+from ualink.protocol.upli.signals import CHANNELS, INIT_DONE_LSB, SENT_BY
 
 
 def _init_done_pins(agent: AnyAgent) -> int:
@@ -110,15 +110,15 @@ async def no_credit_after_reset(bench: Bench) -> None:
     await bench.reset()
 
 
-def _withhold_init_done(agents: list[AnyAgent], ports: int) -> None:
+def _withhold_init_done(agents: Sequence[AnyAgent], ports: int) -> None:
     for agent in agents:
         for returner in agent.model.returners.values():
             returner.init_done_withheld = ports
 
 
-async def _start_without_init_done(bench: Bench, side: Side, ports: int) -> None:
+async def _start_without_init_done(bench: Bench, agents: Sequence[AnyAgent], ports: int) -> None:
     await bench.reset(ports=ports, connect=False)
-    _withhold_init_done(bench.agents_on(side), 0b1111)
+    _withhold_init_done(agents, 0b1111)
     await bench.connect()
     await bench.start_traffic(8 + 2 * ports, bench.random)
 
@@ -128,19 +128,20 @@ async def glitch_on_init_done(bench: Bench) -> None:
     """With work waiting, raise CreditInitDone bit by bit. Then pulse it for single cycles."""
     bench.excuse("UPLI.credit-init-done-sticky")
     ports = bench.most_ports
-    for side, step in product(bench.sides, (1, -1)):
-        await _start_without_init_done(bench, side, ports)
-        for channel, port in [*product(SENT_BY[side.peer], range(ports))][::step]:
+    bits = [(c, port) for c in CHANNELS if c.sender.peer in bench.sides for port in range(ports)]
+    for order in (bits, bits[::-1]):
+        await _start_without_init_done(bench, bench.agents, ports)
+        for channel, port in order:
             await bench.quiet(12)
-            for agent in bench.agents_on(side):
+            for agent in bench.agents_on(channel.sender.peer):
                 agent.model.returners[channel].init_done_withheld ^= 1 << port
         await bench.drain()
     with bench.probing(
         "UPLI.credit-init-done-glitch-filtered", "one-cycle pulses on CreditInitDone"
     ):
         for side in bench.sides:
-            await _start_without_init_done(bench, side, ports)
             agents = bench.agents_on(side)
+            await _start_without_init_done(bench, agents, ports)
             for _ in range(4):
                 await bench.quiet(40)
                 for agent in agents:

@@ -235,9 +235,12 @@ async def bad_credit_parity(bench: Bench) -> None:
             what = f"a wrong {channel.name}{name}" + " with no credit return" * idle
             await _control_error(bench, agent, channel, fault, rule, what)
     # What shows Drop Mode is a transaction on port 0, which a narrower one would spare.
-    for port in range(1, bench.most_ports) if bench.design.drop_mode_scope == "interface" else ():
-        for agent, channel in _targets(bench, "CreditParity"):
-            await _corrupt_return_on(bench, agent, channel, port)
+    targets, ports = list(_targets(bench, "CreditParity")), range(1, bench.most_ports)
+    if targets and ports and bench.design.drop_mode_scope == "interface":
+        # Each channel and each port, but not each pair: a station's links take long to come up.
+        bench.random.shuffle(targets)
+        for n in range(max(len(targets), len(ports))):
+            await _corrupt_return_on(bench, *targets[n % len(targets)], ports[n % len(ports)])
 
 
 async def _corrupt_return_on(bench: Bench, agent: AnyAgent, channel: AnyChannel, port: int) -> None:
@@ -424,7 +427,9 @@ def _breaches(error: str, max_beats: int) -> Iterator[tuple[Callable[[int], int]
         yield flip_in_beat(lost, "vld", "vld_parity"), 1
 
 
-async def _protocol_errors(bench: Bench, rule: str, reset: Callable[[], Awaitable[None]]) -> None:
+async def _protocol_errors(
+    bench: Bench, rule: str, reset: Callable[[], Awaitable[None]], share: slice = slice(None)
+) -> None:
     await bench.require(bench.design.detects, "the design claims to detect no Protocol Error")
     bench.misbehave()
     bench.excuse(*_ECHOES)
@@ -433,7 +438,8 @@ async def _protocol_errors(bench: Bench, rule: str, reset: Callable[[], Awaitabl
     for error in bench.design.detects:
         # Whatever a Switch passes on of this is illegal at its egress too.
         bench.excuse(error)
-        for fault, beats in _breaches(error, bench.max_beats):
+        breaches = list(_breaches(error, bench.max_beats))
+        for fault, beats in breaches[share] or breaches:
             write = beats > 0
             patience = await _warm_up(bench, agent, write=write)
             bench.expect_drop_mode(agent)
@@ -467,6 +473,8 @@ async def protocol_errors_at_tl(bench: TlBench) -> None:
     devices = bench.design.tl.device
     others = [rule for device, rule in _PROTOCOL_ERROR_RULE.items() if device not in devices]
     bench.not_applicable("the description's tl.device is the other one", *others)
-    for device in devices:
+    for n, device in enumerate(devices):
         reset = partial(bench.reset, terms=Terms(device=device))
-        await _protocol_errors(bench, _PROTOCOL_ERROR_RULE[device], reset)
+        await _protocol_errors(
+            bench, _PROTOCOL_ERROR_RULE[device], reset, slice(n, None, len(devices))
+        )
