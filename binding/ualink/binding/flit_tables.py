@@ -11,6 +11,26 @@ from ualink.protocol.tl import Device, StreamConfig
 from ualink.protocol.tl.config import MAX_ROWS, MAX_WAYS
 
 DeviceName = Literal["accelerator", "switch"]
+FlitError = Literal[
+    "TL.ftype-legal",
+    "TL.field-alignment",
+    "TL.fc-one-per-account",
+    "TL.ureq-cmd-legal",
+    "TL.creq-cmd-legal",
+    "TL.creq-no-256-crossing",
+    "TL.creq-cache-hit",
+    "TL.crsp-write-len-zero",
+    "TL.no-isolate-on-link",
+    "TL.control-in-lower-half",
+    "TL.message-type-legal",
+    "TL.poison-only-on-data",
+    "TL.poison-in-pairs",
+    "TL.request-rate-limit",
+    "TL.response-rate-limit",
+    "TL.auth-max-four",
+    "TL.auth-swap-no-commands",
+    "TL.auth-no-message-in-tag-slot",
+]
 
 
 @dataclass(frozen=True)
@@ -70,6 +90,8 @@ class TlFacts(Table):
     """Whether a UPLI Write Message has a byte-enable half."""
     enables_by_address: bool = True
     """Whether a Write's byte enables lie by offset in the 256-byte block, or else from bit 0."""
+    detects: tuple[FlitError, ...] = ()
+    """The rules whose breach by a received flit it claims to detect."""
 
     def streams(self, device: Device, auth: bool) -> tuple[StreamConfig, StreamConfig]:
         """What it sends and what it receives. The suite can receive for a cache of any size."""

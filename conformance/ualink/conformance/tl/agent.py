@@ -15,6 +15,7 @@ from ualink.conformance.tl.partner_agent import (
 )
 from ualink.conformance.upli.environments import subscriber
 from ualink.protocol import UsageError
+from ualink.protocol.tl import Flit
 
 _START_CYCLES = 64
 """Until it has seen a flit, the partner gives a design so long to get ready for its own."""
@@ -86,6 +87,8 @@ class FlitDriver(PartnerDriver):
         super().restart()
         self.corrupts_next: set[int] = set()
         """The ports whose next flit with anything in it is to be marked as corrupt."""
+        self.forged: deque[Flit] = deque()
+        """These go next on port 0, and the partner's model knows nothing of them."""
         self.stalled = 0
         """A bit for each lane on which it is not ready."""
         self.starts_at = _START_CYCLES
@@ -155,7 +158,9 @@ class FlitDriver(PartnerDriver):
         config, now = self.config, self.partner.cycle
         if port in self.monitor.down or now < self._due[port]:
             return False
-        if (flit := self.partner.ends[port].transmit()) is None:
+        is_forged = self.forged and not port
+        flit = self.forged.popleft() if is_forged else self.partner.ends[port].transmit()
+        if flit is None:
             return False
         if corrupt := port in self.corrupts_next and any(flit):
             self.corrupts_next.remove(port)

@@ -12,6 +12,7 @@ from ualink.conformance.tl.agent import TlAgent, TlAgentConfig
 from ualink.conformance.tl.bench import TlBench
 from ualink.conformance.tl.bus import wrapper_bus
 from ualink.conformance.tl.partner_agent import FlitEvent
+from ualink.conformance.upli.agents import AnyAgent
 from ualink.conformance.upli.environments import subscriber
 from ualink.pcap.records import Flag, Layer, Record, Tap
 
@@ -22,6 +23,7 @@ class LoneTlBench(TlBench):
     def __init__(self, dut: Any, job: Job, test: uvm_component) -> None:
         super().__init__(dut, job, test)
         self._taps: dict[int, Tap] = {}
+        self._may_isolate = False
         self._into_capture = subscriber("capture", test, self._capture_flit)
 
     def _link_config(self, dut: Any, job: Job) -> TlAgentConfig:
@@ -52,6 +54,7 @@ class LoneTlBench(TlBench):
 
     def _enter_reset(self) -> None:
         super()._enter_reset()
+        self._may_isolate = False
         while self.capture and self._taps:
             self.capture.end(self._taps.popitem()[1])
 
@@ -66,7 +69,20 @@ class LoneTlBench(TlBench):
         return "" if self.design.tl.link_up else "the description has no tl.link_up"
 
     def fail_link(self, port: int) -> None:
+        self._may_isolate = True
         self.link.driver.take_down(port)
+
+    def expect_drop_mode(self, agent: AnyAgent | None = None, ports: Sequence[int] = ()) -> None:
+        self._may_isolate = True
+        super().expect_drop_mode(agent, ports)
+
+    def _end_cycle(self) -> None:
+        super()._end_cycle()
+        has_cause = self._may_isolate or self.verdict.stimulus_is_faulty
+        # No rule forbids it, but an isolated Originator sends nothing, and any case would pass.
+        if self.ingress.model.isolated and not (has_cause or self.clocking.in_reset):
+            self.verdict.review()
+            self.verdict.end("error", "The design sent ISOLATE, though nothing had failed.")
 
     def sent_on_dead_link(self, port: int) -> int:
         return self.link.monitor.lost[port]

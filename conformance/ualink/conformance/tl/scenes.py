@@ -17,12 +17,12 @@ ONE_AT_A_TIME = BackOff(1, 1, 1, 1, 1)
 LEAST_GRANT = Grant.alike(1, 4)
 
 
-def outbound(bench: TlBench, requests: Iterable[Request]) -> list[Flow]:
-    return [bench.pod.flow(OUTBOUND, request) for request in requests]
+def outbound(bench: TlBench, requests: Iterable[Request], port: int = 0) -> list[Flow]:
+    return [bench.pod.flow(OUTBOUND, request, port) for request in requests]
 
 
-def inbound(bench: TlBench, requests: Iterable[Request]) -> list[Flow]:
-    return [bench.pod.flow(INBOUND, request) for request in requests]
+def inbound(bench: TlBench, requests: Iterable[Request], port: int = 0) -> list[Flow]:
+    return [bench.pod.flow(INBOUND, request, port) for request in requests]
 
 
 def both_ways(bench: TlBench, requests: Sequence[Request]) -> list[Flow]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
-from itertools import product
+from itertools import cycle, product
 from typing import Literal
 
 from ualink.binding.description import TL_ROLES
@@ -19,11 +19,17 @@ from ualink.conformance.tl.scenes import (
     require_caches,
     reset_for_backlogs,
 )
-from ualink.conformance.tl.terms import Terms
+from ualink.conformance.tl.terms import Direction, Terms
 from ualink.protocol.tl import CreditClass
 from ualink.protocol.tl.config import REGION_LSB
 from ualink.protocol.upli import Request
-from ualink.protocol.upli.encodings import ADDRESS_BITS, BEAT_BYTES
+from ualink.protocol.upli.encodings import (
+    ADDRESS_BITS,
+    BEAT_BYTES,
+    ID_BITS,
+    VENDOR_COMMANDS,
+    VENDOR_READS,
+)
 
 Entries = dict[tuple[int | None, int], int]
 """The region in each row and way. With no row, it is the usual peer's."""
@@ -176,12 +182,22 @@ async def more_regions_than_ways(bench: TlBench) -> None:
 
 @case(roles=TL_ROLES, rules=["TL.cache-lockstep", "TL.creq-rx-address"])
 async def regions_one_bit_apart(bench: TlBench) -> None:
-    """After a hit in one region comes a Request that differs in one bit of ReqAddr[56:20]."""
+    """After a hit comes a Request that differs in one bit of ReqAddr[56:20], or of its row.
+
+    First come the regions that an empty entry may look like: all zeros and all ones.
+    """
     await require_caches(bench)
     await bench.reset()
+    pod, rows = bench.pod, _rows(bench)
+    for region, peer in zip((0, (1 << ADDRESS_BITS) - (1 << REGION_LSB)), cycle(pod.peers[0])):
+        reads = [bench.read(region=region) for _ in range(2)]
+        await bench.complete(pod.flow(way, r, peer=peer) for way in Direction for r in reads)
     home, bits = bench.pod.regions[0], range(REGION_LSB, ADDRESS_BITS)
     regions = [region for bit in bits for region in (home, home, *[home ^ 1 << bit] * 2)]
     await bench.complete(both_ways(bench, [bench.read(region=region) for region in regions]))
+    usual = pod.peers[0][0]
+    peers = [peer for bit in range(ID_BITS) for peer in (usual, usual ^ 1 << bit) if peer in rows]
+    await bench.complete(pod.flow(OUTBOUND, bench.read(), peer=peer) for peer in peers)
 
 
 @case(
@@ -204,15 +220,20 @@ async def almost_compressible_requests(bench: TlBench) -> None:
     for bit in range(8):
         requests += [replace(read(), attr=0xFF ^ 1 << bit), replace(write(), attr=1 << bit)]
         requests += [replace(each, metadata=1 << bit) for each in (read(), write(full=True))]
-    for size, offset in ((60, 0), (4, 0), (68, 0), (96, 0), (64, 4), (64, 8), (64, 16), (64, 32)):
+    for beats in range(1, 5):  # With the ReqAttr that the other command implies.
+        requests += [replace(read(beats), attr=0), replace(write(beats), attr=0xFF)]
+        requests.append(replace(write(beats, full=True), attr=0xFF))
+    spans = [(size, 0) for size in (*range(4, BEAT_BYTES, 4), 68, 96, 252)]
+    spans += [(BEAT_BYTES, offset) for offset in range(4, BEAT_BYTES, 4)]
+    for size, offset in (*spans, (60, 4), (4, 60)):
         requests.append(Request.read(read().addr + offset, size))
         requests += [Request.write(read().addr + offset, random.randbytes(size))] * (
-            bench.max_beats > 1
+            offset + size <= bench.max_beats * BEAT_BYTES
         )
     for returns in (True, False):
         atomic = Request.atomic(0, read().addr, 4, [1] * 16, returns=returns)
         requests += [atomic, read()]
-    for cmd, attr in ((0x08, 0xFF), (0x0B, 0xFF), (0x2C, 0), (0x2D, 0), (0x3C, 0)):
-        data = random.randbytes(BEAT_BYTES * (cmd > 0x20))
-        requests += [Request.vendor(cmd, data, addr=read().addr, length=15, attr=attr), read()]
+    for cmd, attr in product(sorted(VENDOR_COMMANDS), (0, 0xFF)):
+        data = random.randbytes(BEAT_BYTES * (cmd not in VENDOR_READS))
+        requests += [Request.vendor(cmd, data, addr=read().addr, length=15, attr=attr)]
     await bench.complete(outbound(bench, requests))

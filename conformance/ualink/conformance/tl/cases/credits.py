@@ -56,14 +56,16 @@ async def least_grant_of_each_kind(bench: TlBench) -> None:
 @case(roles=TL_ROLES, rules=["TL.credit-request-data", "TL.credit-response-data"])
 async def data_credits_run_out_first(bench: TlBench) -> None:
     """A burst of each length meets a data account that is one credit short of it."""
-    for grant in Grant.alike(16, 4), Grant.alike(0, 0, 16, 4):
+    shared = Grant(request_data=_only(None, 4), response_data=_NOTHING, shared_data=True)
+    for grant in Grant.alike(16, 4), Grant.alike(0, 0, 16, 4), shared:
         await bench.reset(terms=Terms(grant=grant))
         await bench.until(lambda: bench.partner.ends[0].is_up)
         for beats in range(1, bench.max_beats + 1):
             lengths, vc = [*[1] * (5 - beats), beats], bench.vcs[0]
             writes = outbound(bench, [bench.write(n, vc) for n in lengths])
             reads = inbound(bench, [bench.read(n, vc) for n in lengths])
-            await release_a_backlog(bench, [*writes, *reads])
+            for flows in (writes, reads) if grant.shared_data else ([*writes, *reads],):
+                await release_a_backlog(bench, flows)
 
 
 @case(roles=TL_ROLES, rules=["TL.fc-layout"])

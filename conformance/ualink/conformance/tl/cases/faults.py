@@ -1,15 +1,19 @@
 """Receive errors, Control Errors, failed links and TL Drop Mode (3.1.3, 3.1.4, 5.3, 5.5)."""
 
 from collections.abc import Sequence
+from itertools import cycle
 
 from ualink.binding.description import TL_ROLES, Role
 from ualink.conformance.case import case
 from ualink.conformance.tl.bench import INBOUND, OUTBOUND, TlBench
 from ualink.conformance.tl.failures import (
     SETTLING_CYCLES,
+    await_drop_mode,
     expect_credits_home,
     fail_a_busy_link,
+    failures,
     reset_as,
+    revive,
 )
 from ualink.conformance.tl.lone_bench import LoneTlBench
 from ualink.conformance.tl.scenes import (
@@ -30,21 +34,22 @@ from ualink.protocol.upli.signals import CHANNELS
 
 @case(roles=[Role.TL], rules=["TL.rx-error-stops-forwarding"])
 async def corrupt_flit(bench: LoneTlBench) -> None:
-    """Mark one flit as corrupt, and send good ones after it."""
+    """On each port, mark one flit as corrupt, and send good ones after it."""
     has_input = "error" in bench.link.config.bus.rx.form.optional
     await bench.require(has_input, "the description has no rx.error")
-    for in_payload in (False, True):
-        await bench.reset()
+    ports = bench.random.sample(range(bench.most_ports), bench.most_ports)
+    for port, in_payload in zip(cycle(ports), [False, True] * max(len(ports) // 2, 1)):
+        await bench.reset(ports=bench.most_ports)
         await bench.exercise(6)
         await bench.quiet(16)
         bench.expect_drop_mode()
         since = len(bench.received)
-        await bench.send(inbound(bench, [bench.write(4), bench.write(4), bench.read()]))
+        await bench.send(inbound(bench, [bench.write(4), bench.write(4), bench.read()], port))
         if in_payload:
             await bench.until(lambda since=since: len(bench.received) > since)  # type: ignore[misc]
-        bench.link.driver.corrupts_next.add(0)
+        bench.link.driver.corrupts_next.add(port)
         await bench.quiet(SETTLING_CYCLES)
-        await bench.send(inbound(bench, [bench.read(), bench.write()]))
+        await bench.send(inbound(bench, [bench.read(), bench.write()], port))
         await bench.quiet(SETTLING_CYCLES)
 
 
@@ -81,22 +86,22 @@ async def fault_in_the_receive_cache(bench: TlBench) -> None:
     tour=True,
 )
 async def control_error_drops_the_station(bench: TlBench) -> None:
-    """Corrupt one beat on port 0 of each channel. Then try every port, both ways."""
+    """Corrupt one beat of each channel, each on another port. Then try every port, both ways."""
     senders = {channel: bench.agents_on(channel.sender)[0] for channel in CHANNELS}
     channels = [c for c in CHANNELS if bench.has(senders[c], c.layout.fields["parity"].spec_name)]
     await bench.require(channels, "the design has no parity over its fields")
     bench.misbehave()
-    for channel in channels:
+    for channel, faulty in zip(channels, cycle(range(bench.most_ports))):
         await bench.reset(ports=bench.most_ports)
         await bench.exercise(8)
         is_ingress = senders[channel] is bench.ingress
         senders[channel].transmitter.tamper = fault = flip_in_beat(channel, "parity")
         requests = [bench.read() if channel is RD_RSP else bench.write() for _ in range(4)]
-        await bench.send((outbound if is_ingress else inbound)(bench, requests))
+        await bench.send((outbound if is_ingress else inbound)(bench, requests, faulty))
         await bench.until(lambda fault=fault: fault.struck)  # type: ignore[misc]
         await bench.quiet(SETTLING_CYCLES)
         is_narrow = bench.design.drop_mode_scope == "narrower"
-        ports = range(1 if is_narrow else bench.most_ports)
+        ports = [faulty] if is_narrow else range(bench.most_ports)
         bench.scoreboard.has_dropped(ports)
         with bench.probing("RAS.control-error-tl-drop-mode", "traffic after a Control Error"):
             for port in ports:
@@ -127,18 +132,39 @@ async def drop_mode_with_full_queues(bench: TlBench) -> None:
     await bench.quiet(SETTLING_CYCLES)
 
 
-async def _expect_reported(bench: TlBench, rule: str) -> None:
-    if bench.has_hook("status"):
-        flags = await bench.status(bench.ingress)
-        actual = f"the status hook gives {', '.join(sorted(flags)) or 'no flag'}"
-        bench.expect(rule, "link_down" in flags, "the flag link_down", actual)
-    else:
-        bench.not_applicable("the design's hooks have no status", rule)
+class _Reports:
+    """What firmware is told of one link failure after another."""
+
+    def __init__(self, bench: TlBench, rule: str) -> None:
+        self._bench, self._rule = bench, rule
+        self._was_ever_clear = False
+
+    async def before_failure(self) -> None:
+        self._was_ever_clear |= "link_down" not in await self._bench.status(self._bench.ingress)
+
+    async def after_failure(self) -> None:
+        bench = self._bench
+        if bench.has_hook("status"):
+            flags = await bench.status(bench.ingress)
+            actual = f"the status hook gives {', '.join(sorted(flags)) or 'no flag'}"
+            bench.expect(self._rule, "link_down" in flags, "the flag link_down", actual)
+        else:
+            bench.not_applicable("the design's hooks have no status", self._rule)
+
+    def conclude(self) -> None:
+        """A flag may date from before the link first rose, until a recovery clears it."""
+        if self._bench.has_hook("status") and self._bench.can_recover:
+            expected = "the flag link_down clear after a reset or a recovery, to tell of a failure"
+            self._bench.expect(self._rule, self._was_ever_clear, expected, "it is always set")
 
 
 async def _expect_recovery(bench: TlBench, ports: Sequence[int]) -> None:
-    with bench.probing("RAS.link-down-recoverable", "a link that has come up again"):
-        await bench.restart_links(ports)
+    rule = "RAS.link-down-recoverable"
+    if not bench.can_recover:
+        bench.not_applicable("the design's hooks have no recover", rule)
+        return
+    with bench.probing(rule, "a link that has come up again"):
+        await revive(bench, ports)
         await bench.complete(bench.random_flows(20, ports=ports))
 
 
@@ -156,24 +182,22 @@ def _are_answered(transactions: Sequence[Transaction]) -> bool:
     ],
 )
 async def link_fails_at_a_switch(bench: TlBench) -> None:
-    """The port discards all that it is given, keeps its UPLI credits going, and recovers."""
-    await reset_as(bench, "switch")
-    port = bench.random.randrange(bench.most_ports)
-    await fail_a_busy_link(bench, port, [port])
-    await bench.quiet(SETTLING_CYCLES)
-    bench.scoreboard.has_dropped([port])
-    lost, flood = bench.sent_on_dead_link(port), min(bench.granted(bench.ingress) + 8, 300)
-    await bench.send(bench.random_flows(flood, directions=[OUTBOUND], ports=[port]))
-    await bench.quiet(SETTLING_CYCLES)
-    rule, expected = "RAS.link-down-switch-port-drops", f"port {port} to discard all traffic"
-    sent = bench.sent_on_dead_link(port) - lost
-    bench.expect(rule, not sent, expected, f"it sent {sent} more words on the dead link")
-    await _expect_reported(bench, "RAS.link-down-switch-reported")
-    await expect_credits_home(bench, "RAS.link-down-switch-credits-kept")
-    if bench.can_recover:
+    """Each port in turn discards all that it is given, keeps its UPLI credits, and recovers."""
+    reports = _Reports(bench, "RAS.link-down-switch-reported")
+    async for port, load in failures(bench, "switch"):
+        await reports.before_failure()
+        await fail_a_busy_link(bench, port, [port], load)
+        await await_drop_mode(bench, [port])
+        lost, flood = bench.sent_on_dead_link(port), min(bench.granted(bench.ingress) + 8, 300)
+        await bench.send(bench.random_flows(flood, directions=[OUTBOUND], ports=[port]))
+        await bench.quiet(SETTLING_CYCLES)
+        rule, expected = "RAS.link-down-switch-port-drops", f"port {port} to discard all traffic"
+        sent = bench.sent_on_dead_link(port) - lost
+        bench.expect(rule, not sent, expected, f"it sent {sent} more words on the dead link")
+        await reports.after_failure()
+        await expect_credits_home(bench, "RAS.link-down-switch-credits-kept")
         await _expect_recovery(bench, [port])
-    else:
-        bench.not_applicable("the design's hooks have no recover", "RAS.link-down-recoverable")
+    reports.conclude()
 
 
 @case(
@@ -198,7 +222,7 @@ async def siblings_of_a_failed_link(bench: TlBench) -> None:
         return
     with bench.probing(rule, "the recovery of another port's link"):
         await bench.send(bench.random_flows(90, ports=siblings))
-        await bench.restart_links([port])
+        await revive(bench, [port])
         await bench.exercise(20)
 
 
@@ -213,25 +237,27 @@ async def siblings_of_a_failed_link(bench: TlBench) -> None:
     ],
 )
 async def link_fails_at_an_accelerator(bench: TlBench) -> None:
-    """Every port drops, the Originator is told to isolate, and UPLI's credits keep going."""
-    await reset_as(bench, "accelerator")
-    ports = range(bench.most_ports)
-    port = bench.random.choice(ports)
-    await fail_a_busy_link(bench, port, ports)
-    await bench.quiet(SETTLING_CYCLES)
-    expected = "a Write Response with status ISOLATE"
-    bench.expect("RAS.link-down-sends-isolate", bench.ingress.model.isolated, expected, "none came")
-    bench.scoreboard.has_dropped(ports)
-    with bench.probing("RAS.link-down-accelerator-station-drops", "traffic after a link failed"):
-        bench.ingress.model.isolated = False
+    """Whichever link fails, every port drops, the Originator isolates, and UPLI's credits last."""
+    reports, ports = _Reports(bench, "RAS.link-down-accelerator-reported"), range(bench.most_ports)
+    async for port, load in failures(bench, "accelerator"):
+        await reports.before_failure()
+        await fail_a_busy_link(bench, port, ports, load)
+        await await_drop_mode(bench, ports)
+        isolated = await bench.within(lambda: bench.ingress.model.isolated, SETTLING_CYCLES)
+        expected = "a Write Response with status ISOLATE"
+        bench.expect("RAS.link-down-sends-isolate", isolated, expected, "none came")
+        await bench.cycles(1)  # The Originator gives up its Requests.
+        rule = "RAS.link-down-accelerator-station-drops"
+        with bench.probing(rule, "traffic after a link failed"):
+            bench.ingress.model.isolated = False
+            for each in ports:
+                directions = [OUTBOUND, *[INBOUND] * (each != port)]
+                for direction in directions:
+                    await bench.send(bench.random_flows(3, directions=[direction], ports=[each]))
+            await bench.quiet(SETTLING_CYCLES)
+        await reports.after_failure()
         for each in ports:
-            directions = [OUTBOUND, *[INBOUND] * (each != port)]
-            for direction in directions:
-                await bench.send(bench.random_flows(3, directions=[direction], ports=[each]))
-        await bench.quiet(SETTLING_CYCLES)
-    await _expect_reported(bench, "RAS.link-down-accelerator-reported")
-    for each in ports:
-        bench.fail_link(each)
-    await expect_credits_home(bench, "RAS.link-down-accelerator-credits-kept")
-    if bench.can_recover:
+            bench.fail_link(each)
+        await expect_credits_home(bench, "RAS.link-down-accelerator-credits-kept")
         await _expect_recovery(bench, ports)
+    reports.conclude()
