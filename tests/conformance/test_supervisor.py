@@ -1,10 +1,13 @@
 """Whatever a design does to its simulator costs one case, and is never a pass."""
 
 import json
+import subprocess
+import time
 from xml.etree import ElementTree
 
 import pytest
 
+from support.processes import UALINK, simulators_in, wait_for
 from support.runs import conform
 from support.unruly import BOTH, BYSTANDER, VICTIM, unruly_design
 
@@ -50,6 +53,17 @@ def test_a_faulty_hook_is_no_verdict_on_the_design(hook, reason, tmp_path):
     results = conform(unruly_design(tmp_path, hook=hook), tmp_path / "out", pattern=VICTIM)
     assert results.verdict == "error"
     assert reason in results.cases[0].outcome.reason
+
+
+def test_a_hung_simulator_does_not_outlive_a_killed_run(tmp_path):
+    hook = f"open({str(tmp_path / 'started')!r}, 'w')"
+    design = unruly_design(tmp_path, "spin", hook=hook, hang_seconds=600)
+    with subprocess.Popen([*UALINK, "conform", design, "-k", VICTIM], cwd=tmp_path) as process:
+        wait_for((tmp_path / "started").exists)
+        time.sleep(1)  # For the design to reach its loop.
+        assert simulators_in(tmp_path)
+        process.kill()
+    wait_for(lambda: not simulators_in(tmp_path), 30)
 
 
 def test_a_run_in_which_every_case_is_skipped_is_no_pass(tmp_path):

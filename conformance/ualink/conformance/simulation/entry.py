@@ -1,8 +1,10 @@
 """The cocotb test module: one pyuvm test, which runs the one case that the supervisor named."""
 
+import ctypes
 import gc
 import pickle
 import pkgutil
+import signal
 from pathlib import Path
 
 import cocotb
@@ -11,6 +13,7 @@ import pyuvm
 from ualink.binding import Role
 from ualink.conformance.simulation.job import JOB_FILE, OUTCOME_FILE, Job
 
+_PR_SET_PDEATHSIG = 1
 # Only the one that is needed is imported, since imports are most of a short case's time.
 _BENCHES = {
     Role.COMPLETER: "upli.completer_bench:CompleterBench",
@@ -45,4 +48,6 @@ class ConformanceTest(pyuvm.uvm_test):
 
 @cocotb.test()
 async def conformance_case(_: object) -> None:
+    # A simulator that has hung cannot notice for itself that its supervisor was killed.
+    ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
     await pyuvm.uvm_root().run_test(ConformanceTest)

@@ -3,6 +3,9 @@
 // A bench sees only the outputs. So while a mutant's outputs equal those on the tape, the bench
 // would have done just what it did then, and the case would pass again.
 
+#include <sys/prctl.h>
+
+#include <csignal>
 #include <cstdio>
 #include <cstring>
 #include <functional>
@@ -131,6 +134,7 @@ class Taped : public Vtop {
 int main(int argc, char** argv) {
     Verilated::commandArgs(argc, argv);
     if (!*Verilated::commandArgsPlusMatch("ualink_play=")) return cocotb_main(argc, argv);
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
     FILE* tape = opened("ualink_play=", "rb");
     if (!tape) return 1;
     uint64_t cycles = 0;
