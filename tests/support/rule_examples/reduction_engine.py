@@ -204,3 +204,14 @@ def _silence_in_group_one(t):
     t.send(command := t.command(group=1), 1)
     t.wait(TIMEOUT)
     t.answer(command, CMPTO)
+
+
+@example(
+    "every-member-once",
+    (({3}, CMPTO), ({1}, CMPTO)),
+    (({3}, CMPTO), ({3}, OKAY)),
+)
+def _no_tag_left(t, case):
+    t.scoreboard.short_of_tags, status = case
+    t.serve(command := t.command(), MEMBERS[:2])
+    t.answer(command, status)

@@ -1,6 +1,7 @@
 """The bench for a Switch with an engine. The suite's Accelerators are requesters and members."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from random import Random
 from typing import Any
@@ -25,6 +26,7 @@ from ualink.protocol.upli.models import Behaviour
 ENGINE = ENGINE_PORT
 """As the end of a flow."""
 _TIMEOUT_CHECK_CYCLES = 64
+_MOST_GROUPS = 32
 
 
 class ReductionBench(SwitchBench):
@@ -136,7 +138,17 @@ class ReductionBench(SwitchBench):
             size = REGION_BYTES * random.choice((1, random.randint(1, 1 << 40), 1 << 40))
             await self.set_group(number, members, size)
 
+    async def set_every_group(self) -> None:
+        """Or a sample of a large table. All have the same members, each in an order of its own."""
+        count, members = self.facts.groups, self.choose_members()
+        for number in self.random.sample(range(count), min(count, _MOST_GROUPS)):
+            await self.set_group(number, self.random.sample(members, len(members)))
+
     # Commands.
+
+    def one_command_each(self, kinds: Sequence[Kind] = tuple(Kind)) -> list[Flow]:
+        """For every group that is written."""
+        return [flow for number in self.groups for flow in self.random_commands(1, [number], kinds)]
 
     def random_commands(
         self, count: int, groups: Sequence[int] = (), kinds: Sequence[Kind] = tuple(Kind)
@@ -176,6 +188,13 @@ class ReductionBench(SwitchBench):
             return None
 
         self.answer = answer
+
+    @contextmanager
+    def using_up_tags(self, member: SwitchPort) -> Iterator[None]:
+        """Meanwhile a command may find no tag left for this member. No engine states its number."""
+        self._engine.short_of_tags.add(self.ids[member])
+        yield
+        self._engine.short_of_tags.clear()
 
     def release(self, count: int | None = None) -> None:
         """Send so many of the Responses that were kept back, or all."""

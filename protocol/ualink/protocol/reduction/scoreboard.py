@@ -85,6 +85,8 @@ class EngineScoreboard:
         self, ledger: Ledger, timeout: int, slack: int, types: Collection[ElementType]
     ) -> None:
         self.cycle = 0
+        self.short_of_tags: set[int] = set()
+        """Members that keep so many Requests unanswered that the engine may have no tag left."""
         self._judge = Judge(ledger, lambda: f"cycle {self.cycle}, reduction engine")
         self._timeout, self._slack, self._types = timeout, slack, types
         self._groups: dict[int, Group | None] = {}
@@ -239,7 +241,10 @@ class EngineScoreboard:
             self._may_have_failed.add(command.group)
         if command.twins:
             return
-        if status == Status.CMPTO and not overdue and self._is_moot(command):
+        if status == Status.CMPTO and self.short_of_tags & members.keys() - command.reached.keys():
+            # It may be answered at once, and may or may not fail its group.
+            self._may_have_failed.add(command.group)
+        elif status == Status.CMPTO and not overdue and self._is_moot(command):
             command.refused = "RED.group-fails-alone", status
             for header in members.values():
                 self._take_due(command, header)

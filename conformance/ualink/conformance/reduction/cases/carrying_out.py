@@ -64,11 +64,12 @@ async def reset_forgets_groups_and_commands(bench: ReductionBench) -> None:
     """Reset with commands open. The same Accelerators then try each of the old groups."""
     seed, rule = bench.random.getrandbits(32), "RED.groups-empty-after-reset"
     await bench.reset(replace(PLAIN, response_delay=(0, 30)), engine=True, seed=seed)
+    await bench.set_every_group()
     await bench.set_random_groups()
     await bench.set_group(unwritten := bench.facts.groups - 1, [])
     await bench.complete([(bench.switch_ports[0], ENGINE, bench.commands.load(unwritten))])
     await bench.set_group(unwritten, bench.choose_members())
-    old = [bench.random_commands(1, [number], [Kind.LOAD_REDUCE])[0] for number in bench.groups]
+    old = bench.one_command_each([Kind.LOAD_REDUCE])
     await bench.complete(old)
     await bench.send(bench.random_commands(60))
     await bench.cycles(40)

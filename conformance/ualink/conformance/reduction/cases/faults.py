@@ -6,16 +6,19 @@ from dataclasses import replace
 from ualink.binding import Role
 from ualink.conformance.case import case
 from ualink.conformance.reduction.bench import ENGINE, ReductionBench
+from ualink.conformance.switch.routing import Flow
 from ualink.conformance.upli.bench import PLAIN
 from ualink.protocol.reduction import Kind
 from ualink.protocol.switch import SwitchPort
 from ualink.protocol.upli import Transaction
-from ualink.protocol.upli.encodings import TAG_BITS
+from ualink.protocol.upli.encodings import REGION_BYTES, TAG_BITS
 
 _ENGINE = [Role.REDUCTION]
 _UNRULY = replace(PLAIN, response_delay=(0, 20), single_beat_chance=0.3)
 _LONGEST_TIMEOUT = 200_000
 _TAGS = 1 << TAG_BITS
+_MOST_AT_ONCE = 256
+_ROUNDS_OF_SILENCE = 9
 
 
 @case(roles=_ENGINE, rules=["RED.member-status"], tour=True)
@@ -40,9 +43,14 @@ async def poison_keeps_to_its_beat(bench: ReductionBench) -> None:
     await bench.complete(flows)
 
 
-async def _start_timing(bench: ReductionBench) -> list[SwitchPort]:
+async def _require_timeouts(bench: ReductionBench, count: int = 1) -> None:
     timeout = bench.facts.timeout_cycles
-    await bench.require(timeout <= _LONGEST_TIMEOUT, f"a timeout of {timeout:,} cycles is too long")
+    is_short = count * timeout <= _LONGEST_TIMEOUT
+    await bench.require(is_short, f"a timeout of {timeout:,} cycles is too long")
+
+
+async def _start_timing(bench: ReductionBench) -> list[SwitchPort]:
+    await _require_timeouts(bench)
     members = await bench.start()
     await bench.complete(bench.random_commands(10))
     return members
@@ -103,6 +111,58 @@ async def a_timeout_fails_one_group(bench: ReductionBench) -> None:
     await bench.complete(bench.random_commands(20))
     await bench.set_group(0, members)
     await bench.complete(bench.random_commands(20))
+
+
+def _filling(bench: ReductionBench, at: SwitchPort, groups: Sequence[int], turn: int) -> list[Flow]:
+    """The quotas of a station's four ports, all from one. No two turns have an offset in common."""
+    count = min(4 * bench.facts.quota, _MOST_AT_ONCE)
+    offsets = [REGION_BYTES * (turn * count + n) for n in range(count)]
+    return [(at, ENGINE, bench.commands.any(bench.random.choice(groups), n)) for n in offsets]
+
+
+async def _answer_late(bench: ReductionBench) -> None:
+    bench.silence([])
+    bench.release()
+    await bench.drain()
+    await bench.cycles(bench.design.limits.watchdog_slack_cycles)
+
+
+@case(roles=_ENGINE, rules=["RED.group-fails-alone", "RED.timeout"])
+async def timeouts_in_every_group(bench: ReductionBench) -> None:
+    """No group fails while the engine idles. Then a full engine times out, in half at a time."""
+    await _require_timeouts(bench, 3)
+    await bench.reset(engine=True)
+    await bench.set_every_group()
+    await bench.cycles(bench.facts.timeout_cycles + bench.design.limits.watchdog_slack_cycles)
+    await bench.complete(bench.one_command_each())
+    numbers = [*bench.groups]
+    members = bench.groups[numbers[0]][0]
+    for half, silent in ((numbers[::2], members[0]), (numbers[1::2] or numbers, members[-1])):
+        bench.silence([silent])
+        with bench.using_up_tags(silent):
+            flows = [f for turn, at in enumerate(members) for f in _filling(bench, at, half, turn)]
+            await _outlast(bench, await bench.send(flows))
+            await _answer_late(bench)
+        await bench.complete(bench.one_command_each())
+        for number in half:
+            await bench.set_group(number, members)
+    await bench.complete(bench.one_command_each())
+
+
+@case(roles=_ENGINE, rules=["RED.late-response-harmless"])
+async def a_silent_member_uses_up_tags(bench: ReductionBench) -> None:
+    """Its group is rewritten again and again. When it answers at last, every tag is free again."""
+    await _require_timeouts(bench, _ROUNDS_OF_SILENCE)
+    requester, silent = members = await bench.start(most=2)
+    await bench.complete(bench.random_commands(10))
+    bench.silence([silent])
+    with bench.probing("RED.late-response-harmless", "a member that leaves many tags in use"):
+        with bench.using_up_tags(silent):
+            for turn in range(_ROUNDS_OF_SILENCE):
+                await _outlast(bench, await bench.send(_filling(bench, requester, [0], turn)))
+                await bench.set_group(0, members)
+            await _answer_late(bench)
+        await bench.complete(_filling(bench, requester, [0], _ROUNDS_OF_SILENCE))
 
 
 @case(roles=_ENGINE, rules=["RED.late-response-harmless"])

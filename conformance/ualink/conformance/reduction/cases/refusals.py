@@ -10,8 +10,8 @@ from ualink.conformance.switch.routing import Flow
 from ualink.protocol.reduction import ElementType, Kind, command_of
 from ualink.protocol.reduction.commands import MAX_GROUPS, OFFSET_BITS
 from ualink.protocol.switch.routing import DENY_ALL
-from ualink.protocol.upli import Request
-from ualink.protocol.upli.encodings import REGION_BYTES, VENDOR_COMMANDS
+from ualink.protocol.upli import Message, Request
+from ualink.protocol.upli.encodings import CARRIES_DATA, REGION_BYTES, VENDOR_COMMANDS
 
 _ENGINE = [Role.REDUCTION]
 
@@ -38,6 +38,11 @@ async def commands_are_refused(bench: ReductionBench) -> None:
             for at, group, offset in tries
             for kind in Kind
         )
+    # The least and the greatest sizes, and random ones, leave no bit of a size untried.
+    for size in (REGION_BYTES, 2 * REGION_BYTES, (1 << OFFSET_BITS) - REGION_BYTES):
+        await bench.set_group(number, members, size)
+        offsets = size - REGION_BYTES, size
+        await bench.complete((members[0], ENGINE, bench.commands.any(number, n)) for n in offsets)
     lacking = [each for each in ElementType if each not in bench.types]
     await bench.complete(
         (members[0], ENGINE, bench.commands.load(number, 0, 8, t)) for t in lacking
@@ -50,13 +55,20 @@ def _malformed(bench: ReductionBench) -> Iterator[Request]:
     generator, commands = bench.generator(), bench.commands
     yield from (generator.request(0) for _ in range(40))
     yield from (generator.vendor(cmd) for cmd in sorted(VENDOR_COMMANDS))
+    yield from map(Request.message, Message)
     for kind in Kind:
         sound = commands.any(0, 0, [kind])
         yield from (replace(sound, attr=attr) for attr in range(256))
+        # Another vendor's command may have fields that would do for one of ours.
+        for cmd in sorted(VENDOR_COMMANDS):
+            if cmd & CARRIES_DATA == kind & CARRIES_DATA:
+                yield replace(commands.any(0, 0, [kind]), cmd=cmd)
         for _ in range(40):
             sound = commands.any(0, 0, [kind])
             yield replace(sound, addr=sound.addr ^ 1 << bench.random.randrange(8))
             yield replace(sound, length=sound.length ^ 1 << bench.random.randrange(6))
+            beats = bench.random.randint(1, bench.max_beats)
+            yield replace(sound, num_beats=beats - 1, data=(sound.data * beats)[:beats])
             if len(sound.data) > 1:
                 yield replace(sound, num_beats=0, data=sound.data[:1])
             elif sound.data and bench.max_beats > 1:
@@ -73,6 +85,9 @@ async def malformed_commands_are_aborted(bench: ReductionBench) -> None:
         if not command_of(request):
             if request.cmd in VENDOR_COMMANDS:
                 bench.commands.marked(request)
+            if bench.random.random() < 0.1:  # Being malformed comes before having no group.
+                unknown = replace(request, addr=request.addr ^ 1 << OFFSET_BITS)
+                flows.append((bench.random.choice(members), ENGINE, unknown))
             flows.append((bench.random.choice(members), ENGINE, request))
             flows += bench.random_commands(bench.random.random() < 0.1)
     await bench.complete(flows)
