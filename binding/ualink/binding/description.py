@@ -245,6 +245,8 @@ class Description(Table):
     """Whether it treats a Data Error as a Control Error."""
     detects: tuple[ProtocolError, ...] = ()
     """The Protocol Errors that it claims to detect."""
+    discards_cut_bursts: bool = False
+    """Whether a switch core discards a burst that its TL ends early, and carries on."""
     commands: tuple[Literal["atomic", "nop", "key-roll", "vendor"], ...] = ()
     """What may be sent to a Completer, or asked of an Originator, besides reads and writes."""
     atomics: dict[int, str] | None = None

@@ -32,6 +32,8 @@ _JUDGED_AGAINST = {
     "RAS.control-error-reported": "the hook status",
     "RAS.data-error-reported": "the hook status",
     "RAS.watchdog-programmable": "limits.watchdog_slack_cycles and the hook set_watchdog",
+    "SW.config-drop-mode-clearable": "the hook recover",
+    "SW.config-drop-mode-visible": "the hook status",
     "SW.denied-logged": "the hook status",
     "SW.strict-ordering-supported": "ordering",
     "TL.write-message-be-appended": "tl.message_enables",

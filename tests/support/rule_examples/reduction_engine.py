@@ -212,6 +212,7 @@ def _silence_in_group_one(t):
     (({3}, CMPTO), ({3}, OKAY)),
 )
 def _no_tag_left(t, case):
+    _reaching(t, MEMBERS)
     t.scoreboard.short_of_tags, status = case
     t.serve(command := t.command(), MEMBERS[:2])
     t.answer(command, status)

@@ -17,9 +17,9 @@ from ualink.conformance.upli.recording import source_of
 from ualink.protocol.reduction import command_of
 from ualink.protocol.switch import SwitchPort, SwitchScoreboard
 from ualink.protocol.switch.routing import ENGINE_PORT
-from ualink.protocol.upli import DEFAULT_ATOMICS, Response, Side, Transaction
+from ualink.protocol.upli import DEFAULT_ATOMICS, RD_RSP, Response, Side, Transaction
 from ualink.protocol.upli.checks import Place
-from ualink.protocol.upli.signals import SENT_BY, VLD
+from ualink.protocol.upli.signals import SENT_BY, VLD, AnyChannel
 
 _VALIDS = {side: sum(VLD << channel.lsb for channel in SENT_BY[side]) for side in Side}
 
@@ -91,6 +91,18 @@ class SwitchBench(Routing, Bench):
         transactions = await self.send(flows)
         await self.drain()
         return transactions
+
+    def sender(self, channel: AnyChannel, station: int) -> AnyAgent:
+        """The agent that drives this channel into the station."""
+        return self.agents_on(channel.sender)[station]
+
+    def flow_through(
+        self, channel: AnyChannel, at: SwitchPort, peer: SwitchPort, beats: int
+    ) -> Flow:
+        """One with a beat that enters at `at` on this channel."""
+        request = (self.read if channel is RD_RSP else self.write)(beats)
+        request.vc = self.random.choice(self.vcs)
+        return (at, peer, request) if channel.sender is Side.ORIGINATOR else (peer, at, request)
 
     async def drain_with_losses(self) -> None:
         """As `drain`, where denied routes leave Requests unanswered."""

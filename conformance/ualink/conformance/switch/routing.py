@@ -78,6 +78,20 @@ class Routing(Testbench, ABC):
         """Those that management sees there. Empty without the hook `status`."""
         return set(await self.call_hook("status", station)) if self.has_hook("status") else set()
 
+    async def stations_with(self, flag: str) -> list[int]:
+        return [n for n in range(self.design.stations) if flag in await self.flags(n)]
+
+    async def expect_no_flag(self, rule: str, flag: str) -> None:
+        """Only before the flag's first cause in a case, since a log may outlive a reset."""
+        if self.has_hook("status"):
+            stations = await self.stations_with(flag)
+            expected = f"the flag {flag} low until there is cause, so that it can tell of one"
+            self.expect(rule, not stations, expected, f"it is set at stations {stations}")
+
+    def ports_of(self, station: int) -> list[SwitchPort]:
+        """Station numbers wrap, so that a case can go round them."""
+        return [at for at in self.switch_ports if at.station == station % self.design.stations]
+
     async def send(self, flows: Iterable[Flow]) -> list[Transaction]:
         """Queue Requests from the Accelerator at one port to the Accelerator at another."""
         return await self.send_to_ids((at, replace(r, dst=self.ids[to])) for at, to, r in flows)

@@ -51,10 +51,6 @@ class LinkedSwitchScoreboard(SwitchScoreboard):
         self._views[at] = {requester: UpliView() for requester in Device}
         self._dropping.discard(at)
 
-    def link_fails(self, at: SwitchPort) -> None:
-        """Until `restart`, traffic that enters or leaves there may be lost."""
-        self._drop({at})
-
     def observe(self, at: SwitchPort, sender: Device, flit: Flit) -> Crossing:
         link, views = self.links[at], self._views[at]
         link.streams[sender].cycle = self.cycle

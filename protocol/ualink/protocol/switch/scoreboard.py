@@ -137,6 +137,13 @@ class SwitchScoreboard:
         """From now on, traffic that enters or leaves at this station may be lost."""
         self._drop(self._ports_of(station))
 
+    def link_fails(self, at: SwitchPort) -> None:
+        """Until the link is back, traffic that enters or leaves there may be lost."""
+        self._drop({at})
+
+    def is_dropping(self, at: SwitchPort) -> bool:
+        return at in self._dropping
+
     def _ports_of(self, station: int) -> set[SwitchPort]:
         return {SwitchPort(station, port) for port in range(DENY_ALL.bit_length())}
 

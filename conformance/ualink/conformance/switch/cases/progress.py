@@ -178,11 +178,10 @@ async def _slow_egress(
 
 @case(roles=_SWITCH, rules=["SW.no-starvation-among-ports"])
 async def ports_of_a_station_contend(bench: SwitchBench) -> None:
-    """The first and the last port of one station keep asking for one slow port."""
+    """All the ports of one station keep asking for one slow port."""
     await bench.require(bench.most_ports > 1, "the design has one port to a station")
     count = await _slow_egress(bench, bench.most_ports)
-    sources = _A, SwitchPort(0, bench.most_ports - 1)
-    contenders = [[(at, _B, bench.read()) for _ in range(count)] for at in sources]
+    contenders = [[(at, _B, bench.read()) for _ in range(count)] for at in bench.ports_of(0)]
     await _expect_fairness(bench, "SW.no-starvation-among-ports", contenders)
 
 

@@ -1,5 +1,6 @@
 """Routing tables and deny bits (10.7)."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from itertools import product
 
@@ -9,12 +10,14 @@ from ualink.conformance.switch.bench import SwitchBench
 from ualink.conformance.switch.linked_bench import LinkedSwitchBench
 from ualink.protocol.switch import SwitchPort
 from ualink.protocol.switch.routing import DENY_ALL, MAX_ENTRIES
-from ualink.protocol.upli import Request
+from ualink.protocol.upli import ORIG_DATA, RD_RSP, Request
 from ualink.protocol.upli.encodings import ADDRESS_BITS, ID_BITS, TAG_BITS
 
 _SWITCH = Role.SWITCH_CORE, Role.SWITCH
 _Bench = SwitchBench | LinkedSwitchBench
 _A, _B = SwitchPort(0), SwitchPort(1)
+_ENTRIES_OVER_LINKS = 64
+"""A link is slow to simulate, so only so many entries of a table are tried through one."""
 
 
 async def _reset_without_routes(bench: _Bench, ports: int | None = None) -> None:
@@ -103,14 +106,21 @@ async def ids_that_differ_in_one_bit(bench: _Bench) -> None:
 
 @case(roles=_SWITCH, rules=["SW.table-denies-after-reset"], tour=True)
 async def fresh_switch_forwards_nothing(bench: _Bench) -> None:
-    """After a reset, try the routes that worked before it, and others."""
+    """After a reset, try the routes that worked before it, every entry written, and others."""
     await bench.reset(ports=bench.most_ports)
     await bench.exercise(4)
+    entries: Sequence[int] = range(bench.id_count)
+    if isinstance(bench, LinkedSwitchBench):
+        entries = bench.random.sample(entries, min(len(entries), _ENTRIES_OVER_LINKS))
+    written = [(bench.random.choice(bench.switch_ports), dst) for dst in entries]
+    for at, dst in written:
+        await bench.set_route(at.station, dst, _B)
     old_ids = [*bench.ids.values(), 0, bench.id_count - 1]
     await _reset_without_routes(bench, bench.most_ports)
     for at in bench.switch_ports:
         for dst in (*bench.random.sample(old_ids, 2), *old_ids[-2:]):
             await bench.send_to_ids(_both_kinds(bench, at, dst))
+    await bench.send_to_ids((at, replace(bench.read(), dst=dst)) for at, dst in written)
     await bench.drain_with_losses()
 
 
@@ -133,19 +143,32 @@ async def ids_past_the_table(bench: _Bench) -> None:
 
 @case(roles=_SWITCH, rules=["SW.denied-dropped-silently", "SW.denied-logged"], tour=True)
 async def denied_routes(bench: _Bench) -> None:
-    """Deny a route for Requests, and then one for Responses, between traffic that is allowed."""
-    for station, target in ((_A.station, _B), (_B.station, _A)):
+    """Deny a route for Requests or for one kind of Response, between traffic that is allowed."""
+    rule = "SW.denied-logged"
+    if not bench.has_hook("status"):
+        bench.not_applicable("the design's hooks have no status", rule)
+
+    def anything() -> Request:
+        return bench.generator().request(bench.region())
+
+    def some(make: Callable[[int], Request]) -> Callable[[], Request]:
+        return lambda: make(bench.random.randint(1, bench.max_beats))
+
+    # Each at another station, whose flag no earlier one has set.
+    for turn, make in enumerate((anything, some(bench.read), some(bench.write), anything)):
         await bench.reset()
-        await bench.set_route(station, bench.ids[target], target, DENY_ALL)
-        generator = bench.generator()
-        await bench.send((_A, to, generator.request(bench.region())) for to in (_B, _A) * 12)
+        if not turn:
+            await bench.exercise(10)
+            await bench.expect_no_flag(rule, "denied")
+        here, target = bench.ports_of(turn)[0], bench.ports_of(turn + 1)[0]
+        at, to = (here, target) if make is anything else (target, here)
+        await bench.set_route(here.station, bench.ids[target], target, DENY_ALL)
+        await bench.send((at, each, make()) for each in (to, at) * 12)
         await bench.drain_with_losses()
         if bench.has_hook("status"):
-            flags = await bench.flags(station)
-            expected = f"a record of denied traffic at station {station}"
-            bench.expect("SW.denied-logged", "denied" in flags, expected, f"status {sorted(flags)}")
-        else:
-            bench.not_applicable("the design's hooks have no status", "SW.denied-logged")
+            flags = await bench.flags(here.station)
+            expected = f"a record of denied traffic at station {here.station}"
+            bench.expect(rule, "denied" in flags, expected, f"status {sorted(flags)}")
 
 
 @case(roles=_SWITCH, rules=["SW.table-deny-per-ingress-port", "SW.table-shared-in-station"])
@@ -213,6 +236,18 @@ async def two_virtual_pods(bench: _Bench) -> None:
         await bench.drain_with_losses()
 
 
+async def _slow_bursts_to_a_fast_port(bench: SwitchBench) -> None:
+    """So many from each slow port that one begins in each of its buffers."""
+    counts = bench.design.port_counts
+    await bench.reset(ports=[counts[-1], *[counts[0]] * (bench.design.stations - 1)])
+    count, beats = min(bench.granted(bench.ingress[0]), 64), min(bench.max_beats, 2)
+    await bench.complete(
+        bench.flow_through(channel, at, _B, beats)
+        for channel in (ORIG_DATA, RD_RSP)
+        for at in bench.ports_of(0) * count
+    )
+
+
 @case(roles=_SWITCH, rules=["SW.station-bifurcation-independent"])
 async def stations_split_differently(bench: _Bench) -> None:
     """Fast ports feed slow ones, and slow ones fast."""
@@ -226,3 +261,5 @@ async def stations_split_differently(bench: _Bench) -> None:
                 ports=[counts[-1 - (station + shift) % len(counts)] for station in stations]
             )
             await bench.exercise(50)
+        if isinstance(bench, SwitchBench):
+            await _slow_bursts_to_a_fast_port(bench)
