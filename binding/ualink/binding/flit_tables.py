@@ -112,6 +112,8 @@ class DlFacts(Table):
     """Of a lone DL, or of a whole station."""
     flit_cycles: int = 10
     """Cycles in a flit time, in x4. It doubles in x2, and is at least the words of a flit."""
+    half_rate: bool = False
+    """Whether a lone DL also works, as it is, at half of `gbps` and twice the `flit_cycles`."""
     crc_order: CrcOrder = "x0-in-bit-0"
     """Where the coefficient of x^0 lies in the CRC's first byte."""
     header_order: ByteOrder = "little"

@@ -203,6 +203,8 @@ def _contradictions(design: Description) -> Iterator[str]:
             yield f"plusargs: {plusarg!r} does not start with +"
     if design.stations != 1 and not is_switch:
         yield "stations: only a Switch has several"
+    if design.dl.half_rate and design.dl.gbps == 100:
+        yield "dl.half_rate: no link is slower than 100 Gb/s"
     ranges = {
         "reset_cycles": (design.reset_cycles, 1, 100_000),
         "accelerator_id": (design.accelerator_id or 0, 0, design.tl.accelerators - 1),

@@ -92,8 +92,14 @@ class DlBench(LinksBench):
 
     def send(self, flits: Iterable[Flit], *, corrupt: bool = False) -> None:
         """From the design's TL."""
+        self.dl.may_contain |= corrupt
         for flit in flits:
             self._words += words_of(flit, 0, self._from_tl.form, corrupt)
+
+    async def call_hook(self, name: str, *arguments: object, **named: object) -> Any:
+        if name == "inject_link_fault":
+            self.dl.may_contain = True
+        return await super().call_hook(name, *arguments, **named)
 
     async def send_from_partner(self, flits: Iterable[Flit]) -> None:
         await DlSequence(flits).start(self.dl.agent.sequencer)

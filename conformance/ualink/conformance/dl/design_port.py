@@ -56,6 +56,7 @@ class DesignPort(GuardsCallbacks):
         self._marks = _OUT.mask(*wires.tx.optional & {"first", "last"})
         self._arrivals: deque[bytes | Indication] = deque()
         self._had_fault, self._put_in = True, 0
+        self._newest = bytes(FLIT_BYTES)
         self._open_slot()
 
     @property
@@ -118,7 +119,9 @@ class DesignPort(GuardsCallbacks):
         if arrival is None or arrival is Indication.CONTROL:
             return [_CONTROL * (arrival is not None)]
         form, size = self._wires.rx, self._wires.rx.word_bits // 8
-        octets, marks = (arrival, _VALID) if isinstance(arrival, bytes) else (b"", _VALID | _ERROR)
+        # A flit that fails FEC has a good CRC, so that only the error signal tells of it.
+        octets = arrival if isinstance(arrival, bytes) else self._newest
+        marks = _VALID | _ERROR * (arrival is Indication.LOST)
         order: Literal["big", "little"] = "big" if form.big_endian else "little"
         words = [
             int.from_bytes(octets[at : at + size], order) << _IN.bits | marks
@@ -178,6 +181,8 @@ class DesignPort(GuardsCallbacks):
 
     def receive(self, signal: Signal) -> None:
         for arrival in self.phy.receive(signal):
+            if isinstance(arrival, bytes):
+                self._newest = arrival
             if self.to_design and isinstance(arrival, bytes):
                 fates = self._tampered("to_design", self.to_design, arrival)
                 self._arrivals += fates

@@ -47,6 +47,8 @@ class LinkProbe(GuardsCallbacks):
         self.uart_data: list[int] = []
         self.tl_flits_sent = self.flits_lost = 0
         self._first_flit = b""
+        self.may_contain = not sees_tl
+        """Whether the DL may have met corrupt data. What a real TL gives it is out of sight."""
 
     def on_event(self, event: LinkEvent) -> None:
         kind, content, starts_group = event
@@ -66,7 +68,7 @@ class LinkProbe(GuardsCallbacks):
             is_cut_off = checker.liveness.may_stop and len(content or b"") < FLIT_BYTES
             self._first_flit = self._first_flit or content or b""
             told = starts_group if self.has("tx", "group_start") else None
-            if found := self._judge.transmitted(None if is_cut_off else content, told):
+            if found := self._transmitted(None if is_cut_off else content, told):
                 self.sent.append(found)
                 self.messages += found.messages
                 self.uart_data += found.uart_data
@@ -80,6 +82,15 @@ class LinkProbe(GuardsCallbacks):
         is_mending = (is_mending or self._far_end_awaits_a_replay) and checker.liveness.is_sending
         if is_owed or is_mending or (found and found.messages):
             self.last_active = cycle
+
+    def _transmitted(self, octets: bytes | None, starts_group: bool | None) -> Unpacked | None:
+        liveness = self.checker.liveness
+        has_cause, before = self.may_contain or liveness.may_stop, liveness.containments
+        found = self._judge.transmitted(octets, starts_group)
+        if liveness.containments > before and not has_cause:
+            expected = "a good CRC, since nothing corrupt has reached the DL"
+            self.checker.context.fail("DL.crc-valid", expected, "a complemented one")
+        return found
 
     @property
     def _far_end_awaits_a_replay(self) -> bool:

@@ -75,7 +75,7 @@ class HeldAcks:
         self._dl = dl
         self.seq = dl.checker.numbering.last_ack
         self._forgeries: list[Callable[[DlFlit], Fate]] = []
-        dl.port.to_design = self._tamper
+        dl.port.to_design = self.tamper
 
     @classmethod
     async def start(cls, dl: LinkProbe, outstanding: int = 0) -> "HeldAcks":
@@ -91,7 +91,7 @@ class HeldAcks:
         await dl.flits(2)
         return held
 
-    def _tamper(self, flit: DlFlit) -> Fate:
+    def tamper(self, flit: DlFlit) -> Fate:
         plain = commanding(flit, Op.ACK, self.seq) if flit.header.is_command else flit
         return self._forgeries.pop(0)(plain) if self._forgeries else plain
 

@@ -15,7 +15,7 @@ class LinkTerms:
     """What the design is, if it can be either."""
     interleave: int | None = None
     slow_links: tuple[int, ...] = ()
-    """Those whose lanes run at 100 Gb/s, in a station whose others run at 200."""
+    """Those at half the rate: in a station, their lanes run at 100 Gb/s and the others at 200."""
     exact: bool = False
     """Whether the FEC really runs, which is slow."""
     timers: dict[str, int] = field(default_factory=dict)

@@ -223,7 +223,8 @@ class Fit:
             vectors[1] = vectors[1]._replace(constant=vectors[1].constant | ready)
             tx = replace(tx, optional=tx.optional - {"ready"})
         is_blind = any(f"{prefix}rx {signal}" in self.unseen for signal in _TELL_OF_TROUBLE)
-        own = {k: v for k, v in asdict(facts).items() if k not in ("device", "gbps", "flit_cycles")}
+        others = "device", "gbps", "flit_cycles", "half_rate"
+        own = {k: v for k, v in asdict(facts).items() if k not in others}
         own |= {"sender": Device.ACCELERATOR} if prefix else {}
         marks_groups = bool(given.bound.get("group_start"))
         names = [v.bound["data"][0].name for v in (sent, given) if v.bound.get("data")]

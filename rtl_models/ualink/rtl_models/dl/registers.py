@@ -46,6 +46,7 @@ class Command(IntFlag):
 
 _UART_READ_GAVE_DATA = 1 << 6
 _VALID = 1 << 31  # In the four identity registers.
+_NO_ID = 0x3FF
 _RATES = range(3125, 31250 + 1)
 
 _CHANNELS = {0: 0, 4: 1}
@@ -101,9 +102,10 @@ class DlRegisters:
         await self._write(Reg.HOLD_0 + _channel_index(channel), int(held))
 
     async def set_identity(self, device_id: int | None, port_number: int | None) -> None:
-        """What the port says about itself. None means not configured."""
-        device = 0 if device_id is None else _VALID | _fitted("device_id", device_id, 10)
-        port = 0 if port_number is None else _VALID | _fitted("port_number", port_number, 10)
+        """What the port says about itself. None means not configured: Valid is 0, and the value
+        beside it is one that the port must not send."""
+        device = _NO_ID if device_id is None else _VALID | _fitted("device_id", device_id, 10)
+        port = _NO_ID if port_number is None else _VALID | _fitted("port_number", port_number, 10)
         await self._write(Reg.DEVICE_ID, device)
         await self._write(Reg.PORT_NUMBER, port)
 

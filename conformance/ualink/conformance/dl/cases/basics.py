@@ -165,13 +165,19 @@ async def basic_types_take_turns(bench: Bench) -> None:
         _expect_turns(bench, "DL.msg-arb-within-class", served, {*_REQUESTS})
 
 
+def _class_of(message: Message) -> str:
+    return MessageClass(message.mclass).name.lower()
+
+
 @case(roles=DL_ROLES, rules=["DL.msg-arb-between-classes"])
 async def classes_take_turns(bench: Bench) -> None:
-    """A message of each class waits, and basic requests then come without pause."""
-    dl = await reset_bare(bench)
+    """Messages of two classes wait, or of all three, and basic requests then come without pause."""
+    dl, flood = await reset_bare(bench), _REQUESTS[Kind.DEVICE_ID]
     dl.take_over(Kind.CHANNEL, Kind.UART_RESET_RESPONSE)
-    waiting = [channel_message(Command.REQUEST, ONLINE), Message.of(Kind.UART_RESET_REQUEST)]
-    served = await _order_of_service(dl, waiting, _REQUESTS[Kind.DEVICE_ID])
-    classes = [MessageClass(message.mclass).name.lower() for message in served]
-    _expect_turns(bench, "DL.msg-arb-between-classes", classes, {"basic", "control", "uart"})
-    dl.say(channel_message(Command.ACK, ONLINE))
+    control, uart = channel_message(Command.REQUEST, ONLINE), Message.of(Kind.UART_RESET_REQUEST)
+    for waiting in [control, uart], [control], [uart]:
+        served = [*map(_class_of, await _order_of_service(dl, waiting, flood))]
+        rivals: set[object] = {*map(_class_of, [flood, *waiting])}
+        _expect_turns(bench, "DL.msg-arb-between-classes", served, rivals)
+        if control in waiting:
+            dl.say(channel_message(Command.ACK, ONLINE))

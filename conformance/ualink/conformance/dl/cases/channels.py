@@ -1,10 +1,21 @@
 """Taking channels online and offline (6.4.3)."""
 
+from functools import partial
+from itertools import product
+
 from ualink.binding import Role
 from ualink.conformance.case import case
 from ualink.conformance.dl.bench import DlBench, random_flits
 from ualink.conformance.dl.probe import LinkProbe
-from ualink.conformance.dl.scenes import DL_ROLES, Bench, channel_message, reset_bare, shortened
+from ualink.conformance.dl.scenes import (
+    DL_ROLES,
+    Bench,
+    HeldAcks,
+    channel_message,
+    reset_bare,
+    shortened,
+)
+from ualink.conformance.dl.workout import work_out
 from ualink.protocol.dl import Command, Kind, Message
 from ualink.protocol.dl.messages import CHANNELS, ONLINE, TL_CHANNEL, UART_CHANNEL
 from ualink.protocol.wording import counted
@@ -16,6 +27,10 @@ async def _until_online(dl: LinkProbe, *channels: int) -> None:
     model = dl.partner.channels
     await dl.until(lambda: model.online == {*channels} and model.is_settled, "the negotiation")
     await dl.settle()
+
+
+def _other(channel: int) -> int:
+    return TL_CHANNEL if channel == UART_CHANNEL else UART_CHANNEL
 
 
 async def _work_for_both_channels(bench: Bench) -> None:
@@ -43,16 +58,18 @@ async def partner_takes_channels_off_and_on(bench: Bench) -> None:
     dl = await reset_bare(bench)
     for channel in CHANNELS:
         dl.partner.channels.ask(channel, online=False)
-        await _until_online(dl, *{*CHANNELS} - {channel})
+        await _until_online(dl, _other(channel))
         await dl.flits(dl.latency + 2)
         await _work_for_both_channels(bench)
         await dl.flits(dl.latency)
         dl.partner.channels.ask(channel, online=True)
         await _until_online(dl, *CHANNELS)
+        await work_out(bench)
     for wanted in (), CHANNELS:
         for channel in CHANNELS:
             dl.partner.channels.ask(channel, online=channel in wanted)
         await _until_online(dl, *wanted)
+    await work_out(bench)
 
 
 @case(
@@ -70,51 +87,108 @@ async def design_takes_channels_off_and_on(bench: Bench) -> None:
     dl = await reset_bare(bench)
     for channel in CHANNELS:
         await dl.hook("set_channel", channel, False)
-        await _until_online(dl, *{*CHANNELS} - {channel})
+        await _until_online(dl, _other(channel))
         await dl.flits(dl.latency + 2)
+        await _work_for_both_channels(bench)
+        await work_out(bench, (_other(channel),))
         for _ in range(2):
             await dl.hook("set_channel", channel, True)
             await _until_online(dl, *CHANNELS)
             await dl.flits(dl.latency + 2)
-    dl.take_over(Kind.CHANNEL)
-    since = len(dl.messages)
-    dl.say(channel_message(REQUEST, UART_CHANNEL))
-    await dl.hears(Kind.CHANNEL, since, command=ACK)
+        await work_out(bench)
+    if isinstance(bench, DlBench):
+        await _off_and_straight_on(bench)
+    for channel in CHANNELS:
+        dl = await reset_bare(bench)
+        dl.take_over(Kind.CHANNEL)
+        since = len(dl.messages)
+        dl.say(channel_message(REQUEST, _other(channel)))
+        await dl.hears(Kind.CHANNEL, since, command=ACK)
+        await dl.hook("set_channel", channel, False)
+        await dl.flits(4 * dl.latency)
+        dl.say(channel_message(ACK, _other(channel)))
+        await dl.hears(Kind.CHANNEL, since, command=REQUEST)
+
+
+async def _off_and_straight_on(bench: DlBench) -> None:
+    """The partner's TL flits wait, and come the moment that channel 0 is online again."""
+    dl, since = bench.dl, len(bench.dl.messages)
     await dl.hook("set_channel", TL_CHANNEL, False)
-    await dl.flits(4 * dl.latency)
-    dl.say(channel_message(ACK, UART_CHANNEL))
-    await dl.hears(Kind.CHANNEL, since, command=REQUEST)
+    await dl.hears(Kind.CHANNEL, since, command=ACK)
+    # Without Acks, it cannot yet know that the partner has gone offline too.
+    held = HeldAcks(dl)
+    await dl.hook("set_channel", TL_CHANNEL, True)
+    await bench.send_from_partner(random_flits(bench.random, 60))
+    await dl.flits(4 * bench.links.transit)
+    held.release()
+    await _until_online(dl, *CHANNELS)
+    await bench.drain()
 
 
-async def _design_asks_for_channel_0(bench: Bench) -> LinkProbe:
-    """The partner is then the case's to play."""
+async def _design_asks_for(bench: Bench, channel: int) -> LinkProbe:
+    """It has work for that channel. The partner is then the case's to play."""
     await bench.require_hooks("set_channel")
     dl = await reset_bare(bench, connect=False, channels=())
     dl.take_over(Kind.CHANNEL)
     await bench.connect([dl])
     bench.offer_tl_flits()
-    await dl.hook("set_channel", TL_CHANNEL, True)
-    await dl.hears(Kind.CHANNEL, 0, command=REQUEST, target_state=ONLINE)
+    await dl.hook("set_channel", channel, True)
+    first = await dl.hears(Kind.CHANNEL, 0, command=REQUEST)
+    # A design that asks for its channels by itself makes no other request until that one ends.
+    if first.field("target_state") == _other(channel) | ONLINE:
+        dl.say(channel_message(ACK, _other(channel) | ONLINE))
+    await dl.hears(Kind.CHANNEL, 0, command=REQUEST, target_state=channel | ONLINE)
     return dl
+
+
+async def _expect_tl_flits(bench: Bench) -> None:
+    """Channel 0 has just been agreed. On channel 4, the checker awaits a credit update."""
+    dl = bench.dl
+    if isinstance(bench, DlBench):
+        await dl.settle()
+        expected = "the TL's flits, now that channel 0 is online"
+        bench.expect("DL.pack-no-wait", await dl.within(lambda: dl.tl_flits_sent), expected, "none")
+    await dl.until(lambda: dl.tl_flits_sent, "TL flits")
 
 
 @case(roles=DL_ROLES, rules=["DL.ctl-change-only-on-success", "DL.ctl-wait-after-pending"])
 async def request_refused_or_put_off(bench: Bench) -> None:
-    """The design has TL flits, and its request gets no answer, a Nack, or decision pending."""
-    dl = await _design_asks_for_channel_0(bench)
+    """The design has work for a channel, and its request gets no answer, a Nack, or is put off."""
+    dl = await _design_asks_for(bench, TL_CHANNEL)
     dl.say(channel_message(ACK, ONLINE))
-    await dl.until(lambda: dl.tl_flits_sent, "TL flits")
-    with bench.probing("DL.ctl-change-only-on-success", "a request that has not succeeded"):
-        for answer in NACK, PENDING:
-            dl = await _design_asks_for_channel_0(bench)
-            await dl.flits(2 * dl.latency)
-            dl.say(channel_message(answer, ONLINE))
+    await _expect_tl_flits(bench)
+    for channel in CHANNELS:
+        target = channel | ONLINE
+        with bench.probing("DL.ctl-change-only-on-success", "a request that has not succeeded"):
+            for answer in NACK, PENDING:
+                dl = await _design_asks_for(bench, channel)
+                await dl.flits(2 * dl.latency)
+                dl.say(channel_message(answer, target))
+                await dl.flits(4 * dl.latency)
+        for each in channel, _other(channel):
+            await dl.hook("set_channel", each, True)
             await dl.flits(4 * dl.latency)
-    await dl.hook("set_channel", TL_CHANNEL, True)
-    await dl.flits(4 * dl.latency)
+        since = len(dl.messages)
+        dl.say(channel_message(REQUEST, target))
+        if (await dl.hears(Kind.CHANNEL, since)).field("command") == ACK:
+            await dl.flits(2 * dl.latency)
+            dl.say(channel_message(ACK, target))
+            await (_expect_tl_flits(bench) if channel == TL_CHANNEL else dl.settle())
+
+
+async def _cross(dl: LinkProbe, target: int) -> None:
+    """The design's request for that state is unanswered."""
     since = len(dl.messages)
-    dl.say(channel_message(REQUEST, ONLINE))
+    dl.say(channel_message(REQUEST, target))
     await dl.hears(Kind.CHANNEL, since)
+    dl.say(channel_message(ACK, target), channel_message(ACK, target))
+    await dl.settle()
+
+
+async def _design_asks_to_leave(dl: LinkProbe, channel: int) -> None:
+    since = len(dl.messages)
+    await dl.hook("set_channel", channel, False)
+    await dl.hears(Kind.CHANNEL, since, command=REQUEST)
 
 
 @case(
@@ -122,82 +196,155 @@ async def request_refused_or_put_off(bench: Bench) -> None:
     rules=["DL.ctl-identical-both-ack", "DL.ctl-no-pending-when-crossing", "DL.ctl-response-order"],
 )
 async def identical_requests_cross(bench: Bench) -> None:
-    """Both ends ask for channel 0 at once, even with the design told to put such requests off."""
-    dl = await _design_asks_for_channel_0(bench)
-    if bench.has_hook("hold_channel"):
-        await dl.hook("hold_channel", TL_CHANNEL, True)
-    since = len(dl.messages)
-    dl.say(channel_message(REQUEST, ONLINE))
-    await dl.hears(Kind.CHANNEL, since)
-    dl.say(channel_message(ACK, ONLINE), channel_message(ACK, ONLINE))
-    await dl.settle()
-    # A design that asks for its channels by itself makes no other request until this one ends.
-    await dl.flits(4 * dl.latency)
-    other = UART_CHANNEL | ONLINE
-    if dl.heard(Kind.CHANNEL, command=REQUEST, target_state=other):
-        dl.say(channel_message(ACK, other))
+    """Both ends ask for a state at once, even with the design told to put such requests off."""
+    for channel in CHANNELS:
+        dl, other = await _design_asks_for(bench, channel), _other(channel)
+        is_online = dl.checker.contents.negotiation.is_surely_online
+        if bench.has_hook("hold_channel"):
+            await dl.hook("hold_channel", channel, True)
+        await _cross(dl, channel | ONLINE)
+        if channel == TL_CHANNEL:
+            await _expect_tl_flits(bench)
+        await dl.flits(4 * dl.latency)
+        asked = dl.heard(Kind.CHANNEL, command=REQUEST, target_state=other | ONLINE)
+        if asked and not is_online(other):
+            dl.say(channel_message(ACK, other | ONLINE))
+            await dl.settle()
+        # Now its request crosses one for the other channel, and both replies are owed at once.
+        target = other | ONLINE * (not asked)
+        await _design_asks_to_leave(dl, channel)
+        since = len(dl.messages)
+        dl.say(channel_message(REQUEST, target), channel_message(ACK, channel))
         await dl.settle()
-        other = UART_CHANNEL
-    # Now its request crosses one for the other channel, and both replies are owed at once.
-    since = len(dl.messages)
-    await dl.hook("set_channel", TL_CHANNEL, False)
-    await dl.hears(Kind.CHANNEL, since, command=REQUEST)
-    dl.say(channel_message(REQUEST, other), channel_message(ACK, TL_CHANNEL))
-    await dl.settle()
+        if dl.heard(Kind.CHANNEL, since, command=ACK, response=target):
+            dl.say(channel_message(ACK, target))
+            await dl.settle()
+        if is_online(other):
+            await _design_asks_to_leave(dl, other)
+            await _cross(dl, other)
+            await dl.flits(dl.latency + 2)
+            await _work_for_both_channels(bench)
+            await dl.flits(dl.latency)
 
 
 @case(roles=DL_ROLES, rules=["DL.chan-pending-followup-10ms", "DL.chan-pending-fields"])
 async def design_puts_a_request_off(bench: Bench) -> None:
-    """It answers with decision pending, and must then ask in time although it is not released."""
+    """It answers with decision pending, and must then ask in time, whether released or not."""
     await bench.require_hooks("hold_channel")
     timers = await shortened(bench, "pending_follow_up", 200)
-    dl = await reset_bare(bench, channels=(TL_CHANNEL,), timers=timers)
-    await dl.hook("hold_channel", UART_CHANNEL, True)
-    dl.partner.channels.ask(UART_CHANNEL, online=True)
-    wait = 2 * dl.checker.config.pending_follow_up_flits
-    await dl.within(lambda: UART_CHANNEL in dl.partner.channels.online, wait)
-    await bench.require(dl.heard(Kind.CHANNEL, command=PENDING), "the design put no request off")
+    has_put_off = False
+    for channel in CHANNELS:
+        dl = await reset_bare(bench, channels=(_other(channel),), timers=timers)
+        model, wait = dl.partner.channels, 2 * dl.checker.config.pending_follow_up_flits
+        await dl.hook("hold_channel", channel, True)
+        for is_released in False, True:
+            since = len(dl.messages)
+            model.ask(channel, online=True)
+            await dl.within(partial(dl.heard, Kind.CHANNEL, since), 2 * dl.latency)
+            await _work_for_both_channels(bench)
+            if is_released:
+                await dl.hook("hold_channel", channel, False)
+            await dl.within(lambda model=model: model.online == {*CHANNELS}, wait)  # type: ignore[misc]
+            await _until_online(dl, *CHANNELS)
+            await work_out(bench, (channel,))
+            # A request to go offline is never put off.
+            model.ask(channel, online=False)
+            await _until_online(dl, _other(channel))
+            await dl.flits(dl.latency + 2)
+        has_put_off |= bool(dl.heard(Kind.CHANNEL, command=PENDING))
+    await bench.require(has_put_off, "the design put no request off")
+
+
+async def _exchange(dl: LinkProbe, target: int) -> None:
+    since = len(dl.messages)
+    dl.say(channel_message(REQUEST, target))
+    await dl.hears(Kind.CHANNEL, since)
+    dl.say(channel_message(ACK, target))
+    await dl.settle()
 
 
 @case(roles=DL_ROLES, rules=["DL.chan-redundant-request-acked", "DL.chan-redundant-request-logged"])
 async def request_for_the_present_state(bench: Bench) -> None:
-    """The partner asks for a channel that is online to be online, and the same of one offline."""
-    dl = await reset_bare(bench, channels=(TL_CHANNEL,))
-    await dl.flits(4 * dl.latency)  # The design may ask for channel 4 by itself.
-    await dl.until(lambda: dl.partner.channels.is_settled, "the negotiation")
-    dl.take_over(Kind.CHANNEL)
-    rule, before = "DL.chan-redundant-request-logged", await dl.counter("redundant_requests")
-    is_online = dl.checker.contents.negotiation.is_surely_online
-    for target in TL_CHANNEL | ONLINE, UART_CHANNEL | ONLINE * is_online(UART_CHANNEL):
-        since = len(dl.messages)
-        dl.say(channel_message(REQUEST, target))
-        await dl.hears(Kind.CHANNEL, since)
-        dl.say(channel_message(ACK, target))
+    """The partner asks for each channel to be online when it is, and offline when it is."""
+    rule = "DL.chan-redundant-request-logged"
+    for channel, state in product(CHANNELS, (ONLINE, 0)):
+        dl = await reset_bare(bench)
+        dl.take_over(Kind.CHANNEL)
+        if bench.has_hook("hold_channel"):
+            await dl.hook("hold_channel", channel, True)
+        start = await dl.counter("redundant_requests")
+        if not state:
+            await _exchange(dl, channel)
+        await dl.flits(dl.latency)
+        before = await dl.counter("redundant_requests")
+        await _exchange(dl, channel | state)
+        if before is None:
+            bench.not_applicable("the hook link_counters gives no redundant_requests", rule)
+        else:
+            now = await dl.counter("redundant_requests") or 0
+            actual = f"redundant_requests was {start}, {before} just before, and {now} after"
+            bench.expect(rule, start == before < now, "an error in the log for it alone", actual)
+        # The channel is as it was.
+        if state:
+            await work_out(bench, (channel,))
+        else:
+            await _work_for_both_channels(bench)
+            await dl.flits(2 * dl.latency)
+
+
+async def _expect_discarded(bench: DlBench, *channels: int) -> None:
+    """Data comes for these, unless the design has asked to have them online."""
+    dl, rule = bench.dl, "DL.chan-offline-rx-discard"
+    is_offline = dl.checker.contents.negotiation.is_surely_offline
+    await dl.within(lambda: all(map(is_offline, channels)))
+    errors = await dl.counter("errors")
+    if TL_CHANNEL in channels and is_offline(TL_CHANNEL):
+        dl.partner.channels.online.add(TL_CHANNEL)
+        await bench.send_from_partner(random_flits(bench.random, 25))
+        await dl.until(lambda: not dl.partner.holds_tl_flits, "Acks")
+    if UART_CHANNEL in channels and is_offline(UART_CHANNEL):
+        # The data would be answered if it were taken for a message.
+        dl.say(Message.transport((1, Message.of(Kind.DEVICE_ID).word, 3)))
         await dl.settle()
-    if before is None:
-        bench.not_applicable("the hook link_counters gives no redundant_requests", rule)
-    else:
-        now = await dl.counter("redundant_requests")
-        bench.expect(
-            rule, now != before, "an error in the log", f"redundant_requests is still {now}"
-        )
+        if bench.has_hook("uart_read"):
+            kept = await dl.hook("uart_read", 8)
+            bench.expect(rule, not kept, "an empty UART", f"{counted(len(kept), 'DWord')} in it")
+    await dl.flits(dl.latency)
+    now = await dl.counter("errors")
+    bench.expect(rule, now == errors, "no error in the log", f"errors = {now}")
 
 
 @case(roles=[Role.DL], rules=["DL.chan-offline-rx-discard"])
 async def data_for_offline_channels(bench: DlBench) -> None:
-    """TL flits and UART data come although neither channel was ever online."""
+    """TL flits and UART data come for a channel that never was online, or is so no longer."""
     dl = await reset_bare(bench, connect=False, channels=())
     dl.take_over(Kind.CHANNEL)
     await bench.connect([dl])
-    rule, errors = "DL.chan-offline-rx-discard", await dl.counter("errors")
     await bench.require(not dl.messages, "the design asks for its channels unprompted")
-    dl.partner.channels.online.add(TL_CHANNEL)
-    await bench.send_from_partner(random_flits(bench.random, 25))
-    dl.say(Message.transport((1, 2, 3)))
-    await dl.until(lambda: not dl.partner.holds_tl_flits, "Acks")
-    await dl.settle()
-    if bench.has_hook("uart_read"):
-        kept = await dl.hook("uart_read", 8)
-        bench.expect(rule, not kept, "an empty UART", f"{counted(len(kept), 'DWord')} in it")
-    now = await dl.counter("errors")
-    bench.expect(rule, now == errors, "no error in the log", f"errors = {now}")
+    await _expect_discarded(bench, *CHANNELS)
+    for channel in CHANNELS:
+        dl = await reset_bare(bench, channels=(_other(channel),))
+        dl.take_over(Kind.CHANNEL)
+        await _expect_discarded(bench, channel)
+    # Each end takes one offline.
+    for channel in CHANNELS if bench.has_hook("set_channel") else CHANNELS[:1]:
+        dl = await reset_bare(bench)
+        await work_out(bench)
+        dl.partner.channels.ask(channel, online=False)
+        await _until_online(dl, _other(channel))
+        if bench.has_hook("set_channel"):
+            await dl.hook("set_channel", _other(channel), False)
+        else:
+            dl.partner.channels.ask(_other(channel), online=False)
+        await _until_online(dl)
+        dl.take_over(Kind.CHANNEL)
+        await _expect_discarded(bench, *CHANNELS)
+    # A port goes on receiving for a while after it has left a channel, but not past a reset.
+    for channel in CHANNELS if bench.has_hook("set_channel") else ():
+        dl = await reset_bare(bench)
+        since = len(dl.messages)
+        await dl.hook("set_channel", channel, False)
+        await dl.hears(Kind.CHANNEL, since, command=ACK)
+        dl = await reset_bare(bench, channels=())
+        dl.take_over(Kind.CHANNEL)
+        await _expect_discarded(bench, channel)

@@ -1,5 +1,7 @@
 """Pacing, and an Accelerator's change of clock (6.5)."""
 
+from itertools import pairwise
+
 from ualink.binding import Role
 from ualink.conformance.case import case
 from ualink.conformance.dl.bench import DlBench, random_flits
@@ -10,6 +12,8 @@ from ualink.protocol.dl import Kind, Message
 from ualink.protocol.dl.messages import FULL_RATE, REFERENCE_RATE
 
 _NEW_RATE = 12_345
+_OTHER_RATE = _NEW_RATE ^ 0x7FFF
+"""Between them, the two have each bit of a Rate both ways."""
 _OWN_CLOCK = Role.DL, Role.STATION
 
 
@@ -49,6 +53,40 @@ async def _reset_as_accelerator(bench: Bench, *, bare: bool) -> LinkProbe:
     return bench.dl
 
 
+async def _watch_a_change(bench: Bench, old: int, new: int) -> None:
+    dl = bench.dl
+    since, rule = len(dl.messages), "DL.rate-change-via-refclk"
+
+    def notified() -> list[Message]:
+        return dl.heard(Kind.RATE, since, ack=0)
+
+    await dl.hook("change_rate", new)
+    if not await dl.within(notified):
+        clock = await dl.hook("clock_rate")
+        bench.expect(rule, clock == old, "the old clock, until it has notified", f"Rate {clock}")
+    first = await dl.hears(Kind.RATE, since, ack=0)
+    bench.expect(rule, first.field("rate") == REFERENCE_RATE, "a notification of 3125", f"{first}")
+    # Neither the partner's own notification nor an Ack of another type is the Ack that it awaits.
+    dl.say(Message.of(Kind.RATE, rate=FULL_RATE))
+    if bench.has_hook("ask_partner"):
+        await dl.hook("ask_partner", Kind.DEVICE_ID.value)
+    await dl.flits(100)
+    clock = await dl.hook("clock_rate")
+    expected = "the old clock and no new notification, until the Ack"
+    bench.expect(rule, (clock, len(notified())) == (old, 1), expected, f"Rate {clock}")
+    since, rule = len(dl.messages), "DL.rate-change-announce"
+    dl.say(Message.of(Kind.RATE, ack=1))
+    bench.expect(rule, await dl.within(notified), "a notification of the new Rate", "none")
+    clock, second = await dl.hook("clock_rate"), await dl.hears(Kind.RATE, since, ack=0)
+    bench.expect(rule, clock == new, f"the clock at {new} by then", f"it is at {clock}")
+    bench.expect("DL.rate-encoding", second.field("rate") == clock, f"Rate {clock}", f"{second}")
+    dl.say(Message.of(Kind.RATE, ack=1))
+    await dl.settle()
+    await dl.flits(2 * dl.latency)
+    clock = await dl.hook("clock_rate")
+    bench.expect(rule, clock == new, f"the clock to stay at {new}", f"it is at {clock}")
+
+
 @case(
     roles=_OWN_CLOCK,
     rules=["DL.rate-change-via-refclk", "DL.rate-change-announce", "DL.rate-encoding"],
@@ -58,22 +96,8 @@ async def change_of_clock_step_by_step(bench: Bench) -> None:
     await bench.require_hooks("clock_rate")
     dl = await _reset_as_accelerator(bench, bare=True)
     dl.take_over(Kind.RATE)
-    since, rule = len(dl.messages), "DL.rate-change-via-refclk"
-    await dl.hook("change_rate", _NEW_RATE)
-    first = await dl.hears(Kind.RATE, since)
-    bench.expect(rule, first.field("rate") == REFERENCE_RATE, "a notification of 3125", f"{first}")
-    await dl.flits(100)
-    clock, notified = await dl.hook("clock_rate"), dl.heard(Kind.RATE, since)
-    expected = "the old clock and no new notification, until the Ack"
-    bench.expect(rule, (clock, len(notified)) == (FULL_RATE, 1), expected, f"Rate {clock}")
-    since, rule = len(dl.messages), "DL.rate-change-announce"
-    dl.say(Message.of(Kind.RATE, ack=1))
-    has_told = await dl.within(lambda: dl.heard(Kind.RATE, since))
-    bench.expect(rule, has_told, "a notification of the new Rate", "none")
-    clock, second = await dl.hook("clock_rate"), await dl.hears(Kind.RATE, since)
-    bench.expect(rule, clock == _NEW_RATE, f"the clock at {_NEW_RATE} by then", f"it is at {clock}")
-    bench.expect("DL.rate-encoding", second.field("rate") == clock, f"Rate {clock}", f"{second}")
-    dl.say(Message.of(Kind.RATE, ack=1))
+    for old, new in pairwise((FULL_RATE, _NEW_RATE, _OTHER_RATE)):
+        await _watch_a_change(bench, old, new)
 
 
 @case(roles=[Role.DL], rules=["DL.rate-change-own-pacing"])

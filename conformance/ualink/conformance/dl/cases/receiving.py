@@ -72,6 +72,9 @@ async def flits_with_a_bad_crc(bench: Bench) -> None:
         await held.forge(lambda flit: flipped(acks(held.nth(2))(flit), 639))
         await held.forge(asks_for(held.nth(1)))
     await _expect_counted(bench, "DL.rx-crc-error-count", "crc_errors", before, spoilt)
+    bench.dl.port.to_design = None
+    with bench.probing("DL.rx-bad-crc-discard", "a flit that fails FEC"):
+        await staged(dl, lambda s: [Mishap.DROP, *s.pause(-1), s.payload()])
 
 
 @case(roles=DL_ROLES, rules=["DL.replay-req-only-on-gap"])
@@ -216,13 +219,20 @@ async def explicit_nop_restores_trust(bench: Bench) -> None:
 
 @case(roles=DL_ROLES, rules=["DL.replay-req-retry"])
 async def replay_that_does_not_come(bench: Bench) -> None:
-    """The design must ask again after Rx_replay_limit unusable flits, and not before."""
-    limits = [{}, {"replay_limit": 90}] if bench.has_hook("set_timers") else [{}]
-    for timers in limits:
+    """It must ask again after Rx_replay_limit unusable flits, good or bad, and not before."""
+    limits = [{"replay_limit": 90}, {"replay_limit": 165}] if bench.has_hook("set_timers") else []
+    for timers in {}, *limits:
         dl = await reset_bare(bench, timers=timers)
-        wait = 2 * (dl.checker.config.replay_limit + dl.latency + 20)
+        limit, slack = dl.checker.config.replay_limit, dl.latency + 20
         dl.port.from_design = _without_requests
-        await staged(dl, lambda s, n=wait: [*[s.nop(0)] * n, s.payload(explicit=True)])  # type: ignore[misc]
+        # Bad flits and good ones in that wait. Rx_unexpected_count must not roll over at 256.
+        runs = [(0, 2 * (limit + slack))] * (limit < 128) + [(limit - 5, 5 + slack)]
+        for bad, good in runs if timers else [*runs, (260, slack)]:
+
+            def script(s: Scene, bad: int = bad, good: int = good) -> list[Fate]:
+                return [s.nop(0), *_bad(bad), *[s.nop(0)] * good, s.payload(explicit=True)]
+
+            await staged(dl, script)
 
 
 @case(

@@ -43,8 +43,11 @@ async def request_frees_nothing(bench: Bench) -> None:
     if before is None:
         bench.not_applicable("the hook link_counters gives no replays", "DL.replay-count")
     else:
-        now = await bench.dl.counter("replays")
-        bench.expect("DL.replay-count", now != before, "a count that replays raise", f"{now} still")
+        now = await bench.dl.counter("replays") or 0
+        bench.expect("DL.replay-count", now > before, f"over {before}, after replays", f"{now}")
+        await held.forge(acks(held.nth(1)))
+        later = await bench.dl.counter("replays")
+        bench.expect("DL.replay-count", later == now, f"{now}, with no further replay", f"{later}")
 
 
 @case(roles=DL_ROLES, rules=["DL.ack-out-of-range-ignored"])

@@ -1,7 +1,6 @@
 """Link states, and containment (6.7)."""
 
 from itertools import cycle
-from typing import Literal
 
 from ualink.binding import Role
 from ualink.conformance.case import case
@@ -17,6 +16,7 @@ from ualink.conformance.dl.scenes import (
 )
 from ualink.conformance.dl.tampering import Mishap
 from ualink.protocol.dl import Kind
+from ualink.protocol.dl.messages import TL_FLITS_AT_FULL_RATE
 from ualink.protocol.dl.states import CONTROL_FLITS_TO_IDLE
 
 _A_WHILE = 80
@@ -117,6 +117,7 @@ async def three_and_four_control_flits(bench: Bench) -> None:
     three = [Mishap.CONTROL] * (CONTROL_FLITS_TO_IDLE - 1)
     # The RS's own control flit, once in 1,024, would make a fourth.
     await staged(dl, lambda s: [s.nop(-1), *three, s.nop(-1), *three, s.payload()])
+    await staged(dl, lambda s: [s.nop(-1), *three, Mishap.CORRUPT, *three, s.payload()])
     bench.misbehave()
     script = [[*three, Mishap.CONTROL]]
     dl.port.to_design = lambda flit: [flit, *script.pop(), flit] if script else flit
@@ -140,7 +141,7 @@ async def fault_in_each_state(bench: Bench) -> None:
 
 @case(roles=DL_ROLES, rules=["DL.state-link-up-indication"])
 async def link_up_follows_the_state(bench: Bench) -> None:
-    """It is low in DL NOP, high in DL Up, and low again when the partner stops."""
+    """It is low in DL NOP, high in DL Up, and low again when the partner stops or the RS faults."""
     dl = await reset_bare(bench, connect=False, partner_starts=False)
     await bench.require(dl.has("tx", "link_up"), "the description has no tx.link_up")
 
@@ -159,18 +160,19 @@ async def link_up_follows_the_state(bench: Bench) -> None:
         await dl.until(lambda: not dl.is_sending, "the design to stop")
         await dl.flits(2)
         await expect(False, "DL Idle")
+    if dl.has("rx", "fault"):
+        await reset_bare(bench)
+        dl.fail()
+        await dl.until(lambda: not dl.is_sending, "the design to stop")
+        await dl.flits(2)
+        await expect(False, "DL Fault")
 
 
-async def _spoil_the_next(bench: DlBench, direction: Literal["ingress", "egress"]) -> None:
+async def _ready_to_contain(bench: DlBench) -> None:
     await bench.reset()
     await bench.exercise(4)
     await bench.dl.settle()
     bench.dl.checker.liveness.may_stop = True
-    if direction == "egress" and bench.design.from_tl.error:
-        bench.send(random_flits(bench.random, 1), corrupt=True)
-    else:
-        await bench.require_hooks("inject_link_fault")
-        await bench.dl.hook("inject_link_fault", direction)
 
 
 async def _expect_link_down(bench: DlBench) -> None:
@@ -185,7 +187,9 @@ async def _expect_link_down(bench: DlBench) -> None:
 @case(roles=[Role.DL], rules=["DL.contain-ingress", "DL.contain-link-down"])
 async def corrupt_tl_flit_inbound(bench: DlBench) -> None:
     """A TL flit is spoiled after unpacking. Neither it nor any later one may pass as good."""
-    await _spoil_the_next(bench, "ingress")
+    await bench.require_hooks("inject_link_fault")
+    await _ready_to_contain(bench)
+    await bench.dl.hook("inject_link_fault", "ingress")
     before = len(bench.delivered)
     bench.excuse("DL.unpack", "DL.exactly-once-delivery")
     await bench.send_from_partner(random_flits(bench.random, 30))
@@ -193,6 +197,19 @@ async def corrupt_tl_flit_inbound(bench: DlBench) -> None:
     passed = len(bench.delivered) - before
     expected = "no good TL flit from the corrupt one on"
     bench.expect("DL.contain-ingress", not passed, expected, f"{passed} were delivered")
+    expected, actual = "at most one TL flit marked as bad", f"{bench.marked_bad}"
+    bench.expect("DL.contain-ingress", bench.marked_bad <= 1, expected, actual)
+    await _expect_link_down(bench)
+
+
+async def _expect_a_complemented_crc(bench: DlBench, good: int) -> None:
+    """So many good TL flits, counted from the reset, are ahead of the corrupt one."""
+    dl = bench.dl
+    bench.send(random_flits(bench.random, 30))
+    await dl.within(lambda: dl.checker.liveness.containments or dl.tl_flits_sent > good)
+    is_contained = dl.checker.liveness.containments and dl.tl_flits_sent <= good
+    actual = "it went with a good CRC" if dl.tl_flits_sent > good else "no such flit"
+    bench.expect("DL.contain-egress-crc", is_contained, "a flit with its CRC complemented", actual)
     await _expect_link_down(bench)
 
 
@@ -201,13 +218,16 @@ async def corrupt_tl_flit_inbound(bench: DlBench) -> None:
     rules=["DL.contain-egress-crc", "DL.contain-egress-stop", "DL.contain-link-down"],
 )
 async def corrupt_tl_flit_outbound(bench: DlBench) -> None:
-    """A TL flit is marked as bad. Its DL flit must have a complemented CRC, and be the last."""
-    await _spoil_the_next(bench, "egress")
-    dl = bench.dl
-    before = dl.tl_flits_sent
-    bench.send(random_flits(bench.random, 30))
-    await dl.within(lambda: dl.checker.liveness.containments or dl.tl_flits_sent > before)
-    is_contained = dl.checker.liveness.containments and dl.tl_flits_sent == before
-    actual = "it went with a good CRC" if dl.tl_flits_sent > before else "no such flit"
-    bench.expect("DL.contain-egress-crc", is_contained, "a flit with its CRC complemented", actual)
-    await _expect_link_down(bench)
+    """A TL flit is marked as bad or spoiled. Its DL flit is the last, with its CRC complemented."""
+    if not bench.design.from_tl.error:
+        await bench.require_hooks("inject_link_fault")
+    # It comes at each place in a DL flit.
+    for ahead in range(TL_FLITS_AT_FULL_RATE) if bench.design.from_tl.error else ():
+        await _ready_to_contain(bench)
+        bench.send(random_flits(bench.random, ahead))
+        bench.send(random_flits(bench.random, 1), corrupt=True)
+        await _expect_a_complemented_crc(bench, bench.dl.tl_flits_sent + ahead)
+    if bench.has_hook("inject_link_fault"):
+        await _ready_to_contain(bench)
+        await bench.dl.hook("inject_link_fault", "egress")
+        await _expect_a_complemented_crc(bench, bench.dl.tl_flits_sent)

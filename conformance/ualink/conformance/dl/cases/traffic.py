@@ -9,8 +9,10 @@ from ualink.conformance.dl.bench import DlBench, random_flits
 from ualink.conformance.dl.scenes import DL_ROLES, Bench, HeldAcks
 from ualink.conformance.dl.tampering import Mishap
 from ualink.conformance.dl.terms import LinkTerms
+from ualink.conformance.dl.workout import work_out
 from ualink.protocol.dl import DlFlit, Kind, Op
 from ualink.protocol.dl.checks import Origin
+from ualink.protocol.dl.messages import FULL_RATE
 from ualink.protocol.dl.models import Habits
 from ualink.protocol.phy.models import Impairments
 
@@ -122,6 +124,27 @@ async def lossy_link(bench: Bench) -> None:
                 await bench.drain()
                 if round_ >= 2 and ours.replays and ours.received[Op.REPLAY]:
                     break
+
+
+@case(roles=[Role.DL])
+async def link_at_half_the_rate(bench: DlBench) -> None:
+    """Gaps part the words of each flit: under load, with losses, and until Acks time out."""
+    await bench.require(bench.design.dl.half_rate, "the description has no dl.half_rate")
+    await bench.reset(link=LinkTerms(slow_links=(0,), partner_changes_rate=True))
+    dl = bench.dl
+    for bench.gap_chance, loss in (0.0, 0.0), (0.5, 0.0), (0.0, 0.1):
+        dl.port.to_design = dl.port.from_design = gremlin = _Gremlin(bench)
+        gremlin.chances = {None: loss}
+        await bench.start_traffic(80, bench.random)
+        await work_out(bench)
+    dl.port.to_design = dl.port.from_design = None
+    dl.partner.basics.change_rate(FULL_RATE // 4)
+    await dl.until(lambda: not dl.partner.basics.is_changing_rate, "both notifications' Acks")
+    await bench.exercise(40)
+    if bench.has_hook("set_timers"):
+        await bench.reset(link=LinkTerms(slow_links=(0,), timers={"ack_timeout": 255}))
+        await HeldAcks.start(dl, 1)
+        await dl.within(lambda: not dl.is_sending, 2 * dl.checker.config.ack_timeout_flits)
 
 
 class _Gremlin:
