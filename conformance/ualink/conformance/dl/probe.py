@@ -168,6 +168,8 @@ class LinkProbe(GuardsCallbacks):
     def heard(self, kind: Kind, since: int = 0, **fields: int) -> list[Message]:
         """Of `messages`, from that place on."""
         of_kind = [message for message in self.messages[since:] if message.kind is kind]
+        if not fields:
+            return of_kind
         return [message for message in of_kind if fields.items() <= message.fields.items()]
 
     async def hears(self, kind: Kind, since: int, **fields: int) -> Message:

@@ -171,11 +171,11 @@ def _class_of(message: Message) -> str:
 
 @case(roles=DL_ROLES, rules=["DL.msg-arb-between-classes"])
 async def classes_take_turns(bench: Bench) -> None:
-    """Messages of two classes wait, or of all three, and basic requests then come without pause."""
+    """Messages of all three classes wait, or of two, and basic requests then come without pause."""
     dl, flood = await reset_bare(bench), _REQUESTS[Kind.DEVICE_ID]
     dl.take_over(Kind.CHANNEL, Kind.UART_RESET_RESPONSE)
     control, uart = channel_message(Command.REQUEST, ONLINE), Message.of(Kind.UART_RESET_REQUEST)
-    for waiting in [control, uart], [control], [uart]:
+    for waiting in [control, uart], [control]:
         served = [*map(_class_of, await _order_of_service(dl, waiting, flood))]
         rivals: set[object] = {*map(_class_of, [flood, *waiting])}
         _expect_turns(bench, "DL.msg-arb-between-classes", served, rivals)

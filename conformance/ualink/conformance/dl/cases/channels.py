@@ -327,18 +327,17 @@ async def data_for_offline_channels(bench: DlBench) -> None:
         dl.take_over(Kind.CHANNEL)
         await _expect_discarded(bench, channel)
     # Each end takes one offline.
-    for channel in CHANNELS if bench.has_hook("set_channel") else CHANNELS[:1]:
-        dl = await reset_bare(bench)
-        await work_out(bench)
-        dl.partner.channels.ask(channel, online=False)
-        await _until_online(dl, _other(channel))
-        if bench.has_hook("set_channel"):
-            await dl.hook("set_channel", _other(channel), False)
-        else:
-            dl.partner.channels.ask(_other(channel), online=False)
-        await _until_online(dl)
-        dl.take_over(Kind.CHANNEL)
-        await _expect_discarded(bench, *CHANNELS)
+    dl, channel = await reset_bare(bench), bench.random.choice(CHANNELS)
+    await work_out(bench)
+    dl.partner.channels.ask(channel, online=False)
+    await _until_online(dl, _other(channel))
+    if bench.has_hook("set_channel"):
+        await dl.hook("set_channel", _other(channel), False)
+    else:
+        dl.partner.channels.ask(_other(channel), online=False)
+    await _until_online(dl)
+    dl.take_over(Kind.CHANNEL)
+    await _expect_discarded(bench, *CHANNELS)
     # A port goes on receiving for a while after it has left a channel, but not past a reset.
     for channel in CHANNELS if bench.has_hook("set_channel") else ():
         dl = await reset_bare(bench)

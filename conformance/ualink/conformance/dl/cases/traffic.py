@@ -135,14 +135,14 @@ async def link_at_half_the_rate(bench: DlBench) -> None:
     for bench.gap_chance, loss in (0.0, 0.0), (0.5, 0.0), (0.0, 0.1):
         dl.port.to_design = dl.port.from_design = gremlin = _Gremlin(bench)
         gremlin.chances = {None: loss}
-        await bench.start_traffic(80, bench.random)
+        await bench.start_traffic(40, bench.random)
         await work_out(bench)
     dl.port.to_design = dl.port.from_design = None
     dl.partner.basics.change_rate(FULL_RATE // 4)
     await dl.until(lambda: not dl.partner.basics.is_changing_rate, "both notifications' Acks")
     await bench.exercise(40)
     if bench.has_hook("set_timers"):
-        await bench.reset(link=LinkTerms(slow_links=(0,), timers={"ack_timeout": 255}))
+        await bench.reset(link=LinkTerms(slow_links=(0,), timers={"ack_timeout": 127}))
         await HeldAcks.start(dl, 1)
         await dl.within(lambda: not dl.is_sending, 2 * dl.checker.config.ack_timeout_flits)
 

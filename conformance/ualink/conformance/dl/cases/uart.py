@@ -40,7 +40,8 @@ def _credit(limit: int) -> Message:
 
 
 def _advertised(dl: LinkProbe) -> int:
-    return dl.heard(Kind.UART_CREDIT)[-1].field("data_fc_seq")
+    updates = (each for each in reversed(dl.messages) if each.kind is Kind.UART_CREDIT)
+    return next(updates).field("data_fc_seq")
 
 
 async def _with_a_silent_partner(bench: Bench, *hooks: str, **terms: Any) -> LinkProbe:
@@ -130,23 +131,7 @@ async def uart_buffers_after_reset(bench: Bench) -> None:
     )
 
 
-@case(roles=DL_ROLES, rules=["DL.uart-send-when-able", "DL.uart-length-maximal"])
-async def uart_lengths_follow_credit(bench: Bench) -> None:
-    """Data waits, and credit comes: one DWord's, a few, and more than a message holds."""
-    dl = await _with_a_silent_partner(bench, "uart_write")
-    left, limit = await dl.hook("uart_write", _dwords(bench, 128)), 0
-    for more in 1, 5, 31, 33, 100:
-        limit, count = limit + more, min(more, left)
-        left, lengths = left - count, await _lengths_sent(dl, _credit(limit))
-        expected = f"{counted(count, 'DWord')}, for which it has credit"
-        bench.expect("DL.uart-send-when-able", sum(lengths) == count, expected, f"{sum(lengths)}")
-        longest = [min(LONGEST_TRANSPORT, count - at) for at in range(0, count, LONGEST_TRANSPORT)]
-        if sum(lengths) == count:
-            bench.expect("DL.uart-length-maximal", lengths == longest, f"{longest}", f"{lengths}")
-
-
-@case(roles=DL_ROLES, rules=["DL.uart-credit-respected", "DL.uart-send-when-able"])
-async def uart_credit_of_every_size(bench: Bench) -> None:
+async def _send_past_the_wrap(bench: Bench) -> None:
     """Its transmit buffer is kept full until the count wraps. Then it gets thousands of credits."""
     dl, limit = await _with_a_silent_partner(bench, "uart_write"), 0
     written: list[int] = []
@@ -179,6 +164,22 @@ async def uart_credit_of_every_size(bench: Bench) -> None:
         await write(3)
         await expect_sent()
     _expect_intact(bench, written[: len(dl.uart_data)], dl.uart_data, "sent by it")
+
+
+@case(roles=DL_ROLES, rules=["DL.uart-send-when-able", "DL.uart-length-maximal"])
+async def uart_lengths_follow_credit(bench: Bench) -> None:
+    """Data waits, and credit comes: one DWord's, a few, more than a message holds, thousands."""
+    dl = await _with_a_silent_partner(bench, "uart_write")
+    left, limit = await dl.hook("uart_write", _dwords(bench, 128)), 0
+    for more in 1, 5, 31, 33, 100:
+        limit, count = limit + more, min(more, left)
+        left, lengths = left - count, await _lengths_sent(dl, _credit(limit))
+        expected = f"{counted(count, 'DWord')}, for which it has credit"
+        bench.expect("DL.uart-send-when-able", sum(lengths) == count, expected, f"{sum(lengths)}")
+        longest = [min(LONGEST_TRANSPORT, count - at) for at in range(0, count, LONGEST_TRANSPORT)]
+        if sum(lengths) == count:
+            bench.expect("DL.uart-length-maximal", lengths == longest, f"{longest}", f"{lengths}")
+    await _send_past_the_wrap(bench)
 
 
 @case(roles=DL_ROLES, rules=["DL.msg-arb-within-class"])
