@@ -96,7 +96,7 @@ async def _put_off(bench: Bench) -> None:
         await dl.flits(2 * bench.links.transit)
 
 
-@case(roles=DL_ROLES, rules=["DL.seq-starts-at-one", "DL.chan-offline-after-reset"])
+@case(roles=DL_ROLES, rules=["DL.seq-starts-at-one"])
 async def reset_in_the_middle_of_work(bench: Bench) -> None:
     """It comes with answers awaited or owed, and in mid-message, mid-negotiation and mid-replay."""
     dl = await reset_bare(bench, partner_changes_rate=True)
