@@ -137,11 +137,20 @@ async def timeouts_in_every_group(bench: ReductionBench) -> None:
     await bench.complete(bench.one_command_each())
     numbers = [*bench.groups]
     members = bench.groups[numbers[0]][0]
-    for half, silent in ((numbers[::2], members[0]), (numbers[1::2] or numbers, members[-1])):
+    evens, odds = numbers[::2], numbers[1::2] or numbers
+
+    async def fill(groups: Sequence[int], first_turn: int) -> None:
+        turns = enumerate(members, first_turn)
+        flows = [flow for turn, at in turns for flow in _filling(bench, at, groups, turn)]
+        await _outlast(bench, await bench.send(flows))
+
+    for half, silent in ((evens, members[0]), (odds, members[-1])):
         bench.silence([silent])
         with bench.using_up_tags(silent):
-            flows = [f for turn, at in enumerate(members) for f in _filling(bench, at, half, turn)]
-            await _outlast(bench, await bench.send(flows))
+            await fill(half, 0)
+            if half is evens:  # The other groups go on, with none of the tags that timed out.
+                bench.silence([])
+                await fill(odds, len(members))
             await _answer_late(bench)
         await bench.complete(bench.one_command_each())
         for number in half:

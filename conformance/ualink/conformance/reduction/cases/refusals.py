@@ -56,6 +56,9 @@ def _malformed(bench: ReductionBench) -> Iterator[Request]:
     yield from (generator.request(0) for _ in range(40))
     yield from (generator.vendor(cmd) for cmd in sorted(VENDOR_COMMANDS))
     yield from map(Request.message, Message)
+    for element_type in [each for each in bench.types if each.size == 8]:
+        whole = commands.load(0, 0, 8, element_type)
+        yield from (replace(whole, addr=a, length=n) for a, n in ((0, 0), (4, 0), (4, 1)))
     for kind in Kind:
         sound = commands.any(0, 0, [kind])
         yield from (replace(sound, attr=attr) for attr in range(256))

@@ -192,10 +192,9 @@ async def links_go_down_in_mid_burst(bench: SwitchBench) -> None:
                 await bench.until(lambda sent=sent: all(t.response for t in sent))  # type: ignore[misc]
                 bench.scoreboard.leave_drop_mode()
             await bench.drain_with_losses()
-            await bench.complete(
-                flow
-                for at in ports
-                for path in ((at, peer), (peer, at))
-                for flow in bench.mixed(*path, 4)
-            )
+            paths = [path for at in ports for path in ((at, peer), (peer, at))]
+            # Single beats go round the buffers first, since a burst may mend what a cut has left.
+            singles = min(bench.granted(ingress), _MOST_CUTS) + 1
+            await bench.complete((*path, bench.read()) for path in paths[:2] * singles)
+            await bench.complete(flow for path in paths for flow in bench.mixed(*path, 4))
         ingress.config.callbacks.remove(never_last)
