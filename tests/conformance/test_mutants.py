@@ -102,6 +102,14 @@ def test_all_of_a_designs_mutants_together_are_still_systemverilog(name, tmp_pat
     assert errors <= {"DiagCode(NoImplicitConversion)", "DiagCode(ImplicitConvert)"}
 
 
+def test_what_our_designs_set_aside_still_exists_and_has_been_checked():
+    designs = [d for d in map(load_description, rtl_models.DESCRIPTIONS.values()) if d.equivalents]
+    assert designs
+    for design in designs:
+        population, entries = Population(design), load_equivalents(design.equivalents).values()
+        assert [e.id for e in entries if e.id not in population or not e.checked_by] == []
+
+
 @pytest.mark.parametrize(
     ("entries", "message"),
     [
