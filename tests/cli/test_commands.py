@@ -42,10 +42,10 @@ def test_rules_as_json(ualink):
 
 
 def test_one_rule_is_explained_in_any_letter_case(ualink):
-    lines = ualink("rules", "upli.AUTHTAG-carried-when-on").stdout.splitlines()
-    assert lines[0] == "UPLI.authtag-carried-when-on"
+    lines = ualink("rules", "sec.SINGLE-tenant").stdout.splitlines()
+    assert lines[0] == "SEC.single-tenant"
     assert "  checked   no" in lines
-    assert "needs the tags of chapter 9" in lines[-1]
+    assert "binds the host's hypervisor" in lines[-1]
 
 
 def test_list_names_cases_variants_and_bugs(ualink):

@@ -26,7 +26,7 @@ def test_each_case_is_an_item(tmp_path):
     design.rename(design.with_name("mine.ualink.toml"))
     found = run_pytest(tmp_path, "--collect-only", "-k", "indivisible", "--ualink-seeds=2").stdout
     assert "::atomics_compete[seed1]\n" in found
-    assert "2/94 tests collected" in found
+    assert "2/96 tests collected" in found
 
 
 def test_a_bad_description_is_a_collection_error(tmp_path):
@@ -43,7 +43,7 @@ def test_outcomes(tmp_path):
     )
     design = scratchpad(tmp_path, top='defines = { PLANT_BUG = 1 }\nwaivers = "../waivers.toml"')
     done = run_pytest(design.parent, design.name, "-k", "refunds_in or tag_bit or tdm_phase")
-    assert "1 failed, 1 passed, 1 skipped, 43 deselected, 1 xfailed" in done.stdout
+    assert "1 failed, 1 passed, 1 skipped, 44 deselected, 1 xfailed" in done.stdout
     assert "FAIL UPLI.credit-not-exceeded" in done.stdout
     assert "the design has one port to a station" in done.stdout
     (waves,) = design.parent.glob("ualink-results/pytest/*/cases/*/*/waves.fst")

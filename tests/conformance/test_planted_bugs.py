@@ -17,6 +17,8 @@ pytestmark = pytest.mark.rtl
 
 # Every run has a third of the layers' bugs with one seed, and the campaign has the rest.
 SLOW_TO_BUILD = "station", "switch", "pod"
+# On the wire this is legal containment. Only the bench knows that nothing corrupt went in.
+ONLY_LIVE = {"replayed_flits_contained"}
 BUGS = [
     pytest.param(
         design,
@@ -41,4 +43,5 @@ def test_bug_is_caught_under_its_rule(design, bug, seed, tmp_path):
     if rule(bug.rule).level == "shall":
         assert results.verdict == "fail"
     if is_passive:
-        assert bug.rule in Verdict(read_capture(results.cases[0].capture)).first_of_each_rule
+        captured = Verdict(read_capture(results.cases[0].capture)).first_of_each_rule
+        assert (bug.rule in captured) == (bug.name not in ONLY_LIVE)
