@@ -69,7 +69,7 @@ def results_of(tmp_path):
     design = open_design("completer")
 
     def results_of(*outcomes):
-        cases = [CaseResult(design, all_cases()[0], 1, outcome, 0, "") for outcome in outcomes]
+        cases = [CaseResult(design, all_cases()[0], 1, outcome, "") for outcome in outcomes]
         return Results([design], tmp_path, cases=cases)
 
     return results_of

@@ -91,7 +91,7 @@ def _soak_design(arguments: argparse.Namespace) -> tuple[_Record, list[str]]:
     from ualink.conformance.soak import measurements, soak
 
     design = open_design(arguments.design, Choices(arguments.variant, bug=arguments.bug), _tell)
-    options = Options(seeds=[arguments.seed], jobs=arguments.jobs or _cores(), out=arguments.out)
+    options = Options(seeds=[arguments.seed], jobs=arguments.jobs, out=arguments.out)
     with TerminalProgress() as progress:
         results = soak(design, arguments.transactions or _RTL_TRANSACTIONS, options, progress)
     usual = records.run_record(results)

@@ -41,7 +41,6 @@ class CaseResult:
     seed: int
     """The run's seed, from which the case's own is derived."""
     outcome: Outcome
-    seconds: float
     rerun: str
     log: Path | None = None
     waves: Path | None = None

@@ -176,7 +176,7 @@ class _Run:
         if self._workers.stopping.is_set():
             return
         rerun = design.command("-k", case.name, "--seed", str(seed), "--waves")
-        result = CaseResult(design, case, seed, outcome, outcome.seconds, rerun)
+        result = CaseResult(design, case, seed, outcome, rerun)
         if captures or outcome.status in ("failed", "error"):
             result.log = folder / LOG_FILE
             result.waves = folder / WAVES_FILE if (folder / WAVES_FILE).exists() else None

@@ -7,6 +7,8 @@ from itertools import product
 Bin = tuple[str, ...]
 Hits = Counter[tuple[str, Bin]]
 """By the name of a cross, and a value on each of its axes."""
+CREDIT_STATES = "its last", "more held"
+"""Of a sender that has just spent a credit, by whether it has any left."""
 
 
 class Cross:

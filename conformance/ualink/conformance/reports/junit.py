@@ -37,7 +37,7 @@ def render(results: Results) -> bytes:
 def _test_case(result: CaseResult) -> ET.Element:
     outcome, name = result.outcome, f"{result.case.name}[seed {result.seed}]"
     test = ET.Element(
-        "testcase", classname=result.design.name, name=name, time=f"{result.seconds:.2f}"
+        "testcase", classname=result.design.name, name=name, time=f"{result.outcome.seconds:.2f}"
     )
     details = "\n\n".join(violation_block(result, violation) for violation in outcome.violations)
     if outcome.status == "failed":

@@ -61,7 +61,7 @@ def case_record(result: CaseResult) -> dict[str, Any]:
         "seed": result.seed,
         "reason": result.outcome.reason,
         "cycles": result.outcome.cycles,
-        "seconds": round(result.seconds, 2),
+        "seconds": round(result.outcome.seconds, 2),
         "measurements": result.outcome.measurements,
         "rerun": result.rerun,
         "log": result.log and str(result.log),

@@ -1,6 +1,6 @@
 """The functional coverage of one direction of a TL's link."""
 
-from ualink.protocol.bins import Cross, Hits
+from ualink.protocol.bins import CREDIT_STATES, Cross, Hits
 from ualink.protocol.tl.credits import POOL_AND_VCS, Account, CreditClass
 from ualink.protocol.tl.layouts import (
     CRSP_SINGLE,
@@ -10,7 +10,6 @@ from ualink.protocol.tl.layouts import (
 )
 
 _NAMES = [each.name.lower().replace("_", " ") for each in FieldType]
-_LAST, _MORE = "its last", "more held"
 
 _POSITIONS = Cross(
     "TL field positions",
@@ -26,7 +25,7 @@ _CREDITS = Cross(
     "TL credits",
     {
         "account": [Account(each, vc) for each in CreditClass for vc in POOL_AND_VCS],
-        "state": (_LAST, _MORE),
+        "state": CREDIT_STATES,
     },
 )
 CROSSES = [_POSITIONS, _PAYLOADS, _CREDITS]
@@ -41,4 +40,4 @@ def count_payload(hits: Hits, ftype: int, beats: int) -> None:
 
 
 def count_credit(hits: Hits, account: Account, left: int) -> None:
-    _CREDITS.hit(hits, account, _MORE if left else _LAST)
+    _CREDITS.hit(hits, account, CREDIT_STATES[bool(left)])

@@ -1,6 +1,6 @@
 """The functional coverage of one UPLI interface."""
 
-from ualink.protocol.bins import Cross, Hits
+from ualink.protocol.bins import CREDIT_STATES, Cross, Hits
 from ualink.protocol.upli.encodings import (
     BEAT_BYTES,
     PORTS_BY_BIFURCATION,
@@ -39,7 +39,6 @@ _PORTS = {
     for port in range(ports)
 }
 _STATUSES = [*map(status_name, sorted(RESPONSE_STATUSES))]
-_LAST, _MORE = "its last", "more held"
 
 
 def _can_be(command: str, size: str, alignment: str) -> bool:
@@ -74,7 +73,7 @@ _CREDITS, _LANES = (
         for side in Side
     }
     for title, axes in (
-        ("credits", {"credit": ("pool", "VC"), "VC": [*_VCS], "state": (_LAST, _MORE)}),
+        ("credits", {"credit": ("pool", "VC"), "VC": [*_VCS], "state": CREDIT_STATES}),
         ("ports", {"port": [*_PORTS.values()]}),
     )
 )
@@ -86,7 +85,7 @@ CROSSES = {
 
 
 def count_credit(hits: Hits, channel: AnyChannel, pool: int, vc: int, left: int) -> None:
-    state = _MORE if left else _LAST
+    state = CREDIT_STATES[bool(left)]
     _CREDITS[channel.sender].hit(hits, channel.name, "pool" if pool else "VC", vc, state)
 
 
