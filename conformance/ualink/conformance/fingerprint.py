@@ -16,7 +16,7 @@ def digest(file: Path) -> str:
 def _of_the_suite() -> list[str]:
     folders = [Path(each.__path__[0]) for each in (binding, conformance, protocol, rtl_models)]
     files = [f for folder in folders for f in sorted(folder.rglob("*"))]
-    return [digest(file) for file in files if file.suffix in (".py", ".tsv", ".cpp")]
+    return [digest(file) for file in files if file.suffix in (".py", ".tsv", ".cpp", ".h")]
 
 
 def fingerprint(design: Design) -> str:

@@ -15,8 +15,10 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
+from ualink.conformance.simulation.forking import Start
 from ualink.conformance.simulation.job import HEARTBEAT_FILE, JOB_FILE, OUTCOME_FILE, Job, Outcome
 from ualink.conformance.simulators.recipe import LOG_FILE, Simulator
+from ualink.conformance.simulators.warm import WarmSimulator
 from ualink.conformance.toolchain import simulator_environment
 
 MAX_LOG_BYTES = 64 << 20
@@ -30,6 +32,7 @@ _COMPLAINT = re.compile(
 )
 _WARNING = re.compile(r"%Warning|^(WARNING|ERROR): .+:\d+: ")
 _FINISH = re.compile(r"\$(finish|stop)")
+_Process = subprocess.Popen[bytes] | WarmSimulator
 
 
 class Supervisor:
@@ -38,8 +41,10 @@ class Supervisor:
     def __init__(self) -> None:
         self.stopping = threading.Event()
         """Set it to end every simulator."""
+        self._environment = simulator_environment()
         self._running = 0
         self._change = threading.Condition()
+        self._idle: list[tuple[Simulator, WarmSimulator]] = []
 
     def run(
         self, simulator: Simulator, job: Job, folder: Path, plusargs: Sequence[str] = ()
@@ -64,46 +69,75 @@ class Supervisor:
     ) -> str:
         """Run a simulator that starts no bench. Returns what it printed."""
         folder.mkdir(parents=True, exist_ok=True)
-        self._launch(simulator, job, folder, plusargs, seconds)
+        self._launch(replace(simulator, can_fork=False), job, folder, plusargs, seconds)
         return (folder / LOG_FILE).read_text("utf-8", "replace")
 
-    def wait(self) -> None:
-        """Until no simulator runs."""
+    def close(self) -> None:
+        """End every simulator."""
+        self.stopping.set()
         with self._change:
             self._change.wait_for(lambda: not self._running)
+            while self._idle:
+                self._idle.pop()[1].close()
 
     def _launch(
         self, simulator: Simulator, job: Job, folder: Path, plusargs: Sequence[str], seconds: int
     ) -> tuple[int, str]:
         """Returns the exit status, and why the simulator was killed, if it was."""
-        seed = str(job.seed % 0x7FFF_FFFE + 1)
-        command = [word.replace("{seed}", seed) for word in simulator.command]
-        environment = {**simulator_environment(), **simulator.environment}
-        with self._change, (folder / LOG_FILE).open("wb") as log:
+        with self._change:
             if self.stopping.is_set():
+                (folder / LOG_FILE).write_bytes(b"")
                 return 0, _INTERRUPTED
-            process = subprocess.Popen(
-                [*command, *simulator.plusargs, *plusargs],
-                cwd=folder,
-                env=environment | {"COCOTB_RANDOM_SEED": str(job.seed)},
-                stdin=subprocess.DEVNULL,
-                stdout=log,
-                stderr=log,
-                start_new_session=True,
-            )
+            process = self._start(simulator, job, folder, plusargs)
             self._running += 1
         try:
             killed_because = self._watch(process, folder, seconds)
         finally:
             with suppress(ProcessLookupError):
                 os.killpg(process.pid, signal.SIGKILL)
-            process.wait()
+            status = process.wait()
             with self._change:
+                if isinstance(process, WarmSimulator):
+                    self._idle.append((simulator, process))
                 self._running -= 1
                 self._change.notify_all()
-        return process.returncode, killed_because
+        return status, killed_because
 
-    def _watch(self, process: subprocess.Popen[bytes], folder: Path, hang_seconds: int) -> str:
+    def _start(
+        self, simulator: Simulator, job: Job, folder: Path, plusargs: Sequence[str]
+    ) -> _Process:
+        seed = str(job.seed % 0x7FFF_FFFE + 1)
+        words = [word.replace("{seed}", seed) for word in simulator.command]
+        command, seeding = [*words, *simulator.plusargs], {"COCOTB_RANDOM_SEED": str(job.seed)}
+        environment = {**self._environment, **simulator.environment}
+        with (folder / LOG_FILE).open("wb") as log:
+            if not simulator.can_fork:
+                return subprocess.Popen(
+                    [*command, *plusargs],
+                    cwd=folder,
+                    env=environment | seeding,
+                    stdin=subprocess.DEVNULL,
+                    stdout=log,
+                    stderr=log,
+                    start_new_session=True,
+                )
+            warm = self._take_idle(simulator) or WarmSimulator(simulator, command, environment, log)
+        place = folder.absolute()
+        start = Start([*command, *plusargs], place, place / LOG_FILE, seeding, job.modules)
+        warm.start(start)
+        return warm
+
+    def _take_idle(self, simulator: Simulator) -> WarmSimulator | None:
+        """If none fits, the one that has waited longest goes, so that no more stay than ran."""
+        fitting = [each for each in self._idle if each[0] == simulator and each[1].is_alive]
+        for entry in fitting[-1:] or self._idle[:1]:
+            self._idle.remove(entry)
+            if fitting:
+                return entry[1]
+            entry[1].close()
+        return None
+
+    def _watch(self, process: _Process, folder: Path, hang_seconds: int) -> str:
         """Wait for the simulator to exit, or return why it must be killed."""
         last_beat, deadline = None, time.monotonic() + hang_seconds + _START_UP_SECONDS
         while not self.stopping.is_set():

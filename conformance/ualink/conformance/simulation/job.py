@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
-from ualink.binding import Description
+from ualink.binding import Description, Role
 from ualink.binding.flit_wiring import WordFormat
 from ualink.conformance.case import Case
 from ualink.conformance.coverage.lines import Point
@@ -18,6 +18,21 @@ CAPTURE_FILE = "capture.pcapng"
 
 CaseStatus = Literal["passed", "failed", "waived", "skipped", "error"]
 Fault = Literal["design", "binding", "stimulus", "undecided"]
+
+_PACKAGE = "ualink.conformance."
+# Only the one that is needed is imported, since imports are most of a short case's time.
+_BENCHES = {
+    Role.COMPLETER: "upli.completer_bench:CompleterBench",
+    Role.ORIGINATOR: "upli.originator_bench:OriginatorBench",
+    Role.SWITCH_CORE: "switch.bench:SwitchBench",
+    Role.TL: "tl.lone_bench:LoneTlBench",
+    Role.DL: "dl.bench:DlBench",
+    Role.STATION: "station.bench:StationBench",
+    Role.SWITCH: "switch.linked_bench:LinkedSwitchBench",
+    Role.POD: "pod.bench:PodBench",
+    Role.REDUCTION: "reduction.bench:ReductionBench",
+    Role.SECURITY: "security.bench:SecurityBench",
+}
 
 
 class SidebandBits(NamedTuple):
@@ -53,6 +68,16 @@ class Job:
     @property
     def four_state(self) -> bool:
         return self.design.simulator != "verilator"
+
+    @property
+    def bench(self) -> str:
+        return _PACKAGE + _BENCHES[self.design.role]
+
+    @property
+    def modules(self) -> list[str]:
+        """Those of ours that it will import. A user's files are always read afresh."""
+        needed = f"{_PACKAGE}simulation.entry", self.bench.partition(":")[0], self.case.module
+        return ["cocotb.regression", *[name for name in needed if name.startswith(_PACKAGE)]]
 
 
 @dataclass(frozen=True)

@@ -63,6 +63,8 @@ class Simulator:
     """It starts in the case's folder. {seed} stands for a number from 1 to 2^31 - 2."""
     environment: Mapping[str, str]
     plusargs: tuple[str, ...] = ()
+    can_fork: bool = False
+    """Whether it can be kept warm."""
 
 
 def _errors_in(log: Path) -> str:

@@ -26,13 +26,18 @@ _WAVE_FLAGS = ["--trace-fst", "--trace-structs", "--trace-max-width", "65536"]
 
 def generated_files() -> dict[str, str]:
     """All are hashed, which is why the flags are among them."""
-    main = (cocotb_config.share_dir / "lib/verilator/verilator.cpp").read_text("utf-8")
-    return {"wrapper.vlt": control_file(), "main.cpp": main, "flags": " ".join(_FLAGS)}
+    theirs = (cocotb_config.share_dir / "lib/verilator/verilator.cpp").read_text("utf-8")
+    program = {"main.cpp": _ours("main.cpp"), "cocotb_main.h": theirs}
+    return {"wrapper.vlt": control_file(), "flags": " ".join(_FLAGS), **program}
 
 
 def tape_files(wrapper: str) -> dict[str, str]:
     ports = "".join(f"{direction}({name})\n" for direction, name in ports_of(wrapper))
-    return {"tape.cpp": Path(__file__).with_name("tape.cpp").read_text("utf-8"), "ports.h": ports}
+    return {"ualink_tape.h": _ours("tape.h"), "ualink_ports.h": ports}
+
+
+def _ours(name: str) -> str:
+    return Path(__file__).with_name(name).read_text("utf-8")
 
 
 def to_record(tape: Path) -> list[str]:
@@ -60,7 +65,7 @@ def compile_design(recipe: Recipe) -> list[Path]:
     # The library is linked by name and found at run time, so a build outlives its Python.
     (folder / "cocotb").unlink(missing_ok=True)
     (folder / "cocotb").symlink_to(cocotb_config.libs_dir)
-    link = "-L../cocotb -Wl,-rpath-link,../cocotb -lcocotbvpi_verilator"
+    link = "-rdynamic -L../cocotb -Wl,-rpath-link,../cocotb -lcocotbvpi_verilator"
     command = [str(toolchain.program), "-Mdir", str(objects), "-o", "simulator"]
     command += [*_FLAGS, *_WAVE_FLAGS * recipe.waves, *_search_flags(recipe, design)]
     command += ["--coverage-line"] * recipe.coverage
@@ -71,11 +76,7 @@ def compile_design(recipe: Recipe) -> list[Path]:
         link += f" -L{toolchain.prefix}/lib -Wl,-rpath,{toolchain.prefix}/lib"
     # Control files act only on what is read after them.
     sources = sorted(recipe.sources, key=lambda source: source.suffix != ".vlt")
-    files = [
-        folder / "wrapper.vlt",
-        *sources,
-        folder / ("tape.cpp" if recipe.taped else "main.cpp"),
-    ]
+    files = [folder / "wrapper.vlt", *sources, folder / "main.cpp"]
     recipe.run(
         [*command, "-LDFLAGS", link, *recipe.own_flags, *map(str, files)],
         recipe.design.folder,
@@ -123,4 +124,6 @@ def simulator(recipe: Recipe) -> Simulator:
         "+verilator+seed+{seed}",
     ]
     command += ["--trace", "--trace-file", WAVES_FILE] * recipe.waves
-    return Simulator(recipe.folder, tuple(command), {"COCOTB_TRUST_INERTIAL_WRITES": "1"})
+    environment = {"COCOTB_TRUST_INERTIAL_WRITES": "1"}
+    # cocotb's main program opens a trace before it starts Python.
+    return Simulator(recipe.folder, tuple(command), environment, can_fork=not recipe.waves)

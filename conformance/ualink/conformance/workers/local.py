@@ -7,7 +7,6 @@ from typing import TypeVar
 
 from ualink.conformance.build import Order
 from ualink.conformance.supervisor import Supervisor
-from ualink.conformance.toolchain import simulator_environment
 from ualink.conformance.workers.workshop import Workshop
 
 CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else 1
@@ -16,7 +15,6 @@ _Result = TypeVar("_Result")
 
 class LocalWorkers:
     def __init__(self, jobs: int | None, tell: Callable[[str], None]) -> None:
-        simulator_environment()  # It fails here, and not in every job.
         self.jobs = self.callers = jobs or CORES
         self._tell = tell
         self._supervisor = Supervisor()
@@ -36,7 +34,6 @@ class LocalWorkers:
         return task(self.workshop(order), folder, *arguments)
 
     def close(self) -> None:
-        self.stopping.set()
-        self._supervisor.wait()
+        self._supervisor.close()
         for workshop in [*self._workshops.values()]:
             workshop.close()

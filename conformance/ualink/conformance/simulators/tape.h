@@ -1,4 +1,4 @@
-// Wraps cocotb's main program, so that a case's pins can be recorded and played back without Python.
+// A model whose pins can be recorded, and played back without Python.
 //
 // A bench sees only the outputs. So while a mutant's outputs equal those on the tape, the bench
 // would have done just what it did then, and the case would pass again.
@@ -54,7 +54,7 @@ class Taped : public Vtop {
     explicit Taped(const char* name) : Vtop(name), tape_(opened("ualink_record=", "wb")) {
 #define input(port) inputs_.push_back({#port, &port, sizeof port, ""});
 #define output(port) outputs_.push_back({#port, &port, sizeof port, ""});
-#include "ports.h"
+#include "ualink_ports.h"
 #undef input
 #undef output
     }
@@ -124,21 +124,14 @@ class Taped : public Vtop {
     std::vector<Port> inputs_, outputs_;
 };
 
-}  // namespace
-
-#define Vtop Taped
-#define main cocotb_main
-#include "main.cpp"
-#undef main
-
-int main(int argc, char** argv) {
-    Verilated::commandArgs(argc, argv);
-    if (!*Verilated::commandArgsPlusMatch("ualink_play=")) return cocotb_main(argc, argv);
+int play(uint64_t& time) {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     FILE* tape = opened("ualink_play=", "rb");
     if (!tape) return 1;
     uint64_t cycles = 0;
-    const char* port = (new Taped(""))->play(tape, main_time, cycles);
+    const char* port = (new Taped(""))->play(tape, time, cycles);
     std::printf("ualink_play: %s %llu\n", port ? port : "same", (unsigned long long)cycles);
     return port ? kDiffers : 0;
 }
+
+}  // namespace
