@@ -47,8 +47,7 @@ def build(
     design, description, waves = order.design, order.design.description, order.waves
     backend = verilator if description.simulator == "verilator" else others
     wrapper = wrapper_source(description, design.top, design.wiring)
-    generated = backend.generated_files() | {"wrapper.sv": wrapper}
-    generated |= verilator.tape_files(wrapper) if order.taped else {}
+    generated = backend.generated_files(wrapper, taped=order.taped) | {"wrapper.sv": wrapper}
     sources, includes = list(description.sources), list(description.include_dirs)
     woven, plusargs = order.woven, list(description.plusargs)
     if design.bug:

@@ -36,5 +36,5 @@ class LinkWires:
 
     @classmethod
     def _from_wrapper(cls, dut: Any, link: int, tx: WordFormat, rx: WordFormat) -> Self:
-        outputs, inputs = (Wires.of_vector(dut[link_vector(link, way)]) for way in (True, False))
+        outputs, inputs = (Wires.of_port(dut, link_vector(link, way)) for way in (True, False))
         return cls(tx, rx, outputs, inputs)

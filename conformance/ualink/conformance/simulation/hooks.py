@@ -9,6 +9,7 @@ from ualink.binding.errors import suggestion
 from ualink.binding.hook_templates import UNWRITTEN
 from ualink.conformance.simulation.job import Job, SidebandBits
 from ualink.conformance.simulation.ports import of_copy, sideband_port
+from ualink.conformance.simulation.vectors import wrapper_port
 from ualink.protocol import UalinkError
 from ualink.protocol.python_files import run_file
 
@@ -35,7 +36,6 @@ _ASYNC_HOOKS = (
 )
 _HOOKS_IN_RESET = ("configure", "configure_tl", "configure_dl", "back_off")
 _HOOKS = (*_ASYNC_HOOKS, *_HOOKS_IN_RESET)
-_UNKNOWN_AS_0 = str.maketrans("XZUW-LH", "0000001")
 
 
 class HookError(UalinkError):
@@ -49,17 +49,14 @@ class SidebandPins:
         self.parameters: Mapping[str, int] = job.parameters
         self._clocking, self._places, self._ties = clocking, job.sideband, job.ties
         vectors = {place.vector for place in job.sideband.values()} | set(job.ties)
-        self._handles = {vector: dut[of_copy(sideband_port(vector), copy)] for vector in vectors}
-        self._driven: dict[int, int] = {}
         self._unread = {vector: of_copy(sideband_port(vector), copy) for vector in vectors}
+        self._vectors = {vector: wrapper_port(dut, name) for vector, name in self._unread.items()}
+        self._driven: dict[int, int] = {}
 
     def __getitem__(self, port: str) -> int:
         vector, lsb, bits, _ = self._place(port, "port", self._places)
         self._unread.pop(vector, None)
-        return (
-            int(str(self._handles[vector].value).translate(_UNKNOWN_AS_0), 2) >> lsb
-            & (1 << bits) - 1
-        )
+        return self._vectors[vector].read() >> lsb & (1 << bits) - 1
 
     def __setitem__(self, port: str, value: int) -> None:
         place = self._places.get(port)
@@ -72,7 +69,7 @@ class SidebandPins:
             raise HookError(f"{port} has {bits} bits, too few for {value:#x}")
         mask = (1 << bits) - 1 << lsb
         self._driven[vector] = self._driven[vector] & ~mask | value << lsb & mask
-        self._handles[vector].value = self._driven[vector]
+        self._vectors[vector].write(self._driven[vector])
 
     def unread(self) -> list[str]:
         """The wrapper's ports that nobody has looked at so far."""
@@ -93,7 +90,7 @@ class SidebandPins:
     def clear(self) -> None:
         self._driven = dict(self._ties)
         for vector, value in self._ties.items():
-            self._handles[vector].value = value
+            self._vectors[vector].write(value)
 
 
 class _NoHooks:

@@ -21,6 +21,7 @@ from ualink.conformance.simulation.capture import CaseCapture
 from ualink.conformance.simulation.clocking import Clocking
 from ualink.conformance.simulation.hooks import HookError, SidebandPins, load_hooks
 from ualink.conformance.simulation.job import CAPTURE_FILE, HEARTBEAT_FILE, Fault, Job, Outcome
+from ualink.conformance.simulation.vectors import wrapper_port
 from ualink.conformance.simulation.verdict import Verdict
 from ualink.conformance.user_files import Check, load_additions
 from ualink.pcap.records import Layer, Tap
@@ -36,7 +37,7 @@ class Testbench:
         self.random = Random(job.seed)
         self.verdict = Verdict(job.waivers, coverage=job.coverage)
         self._dut, self._job = dut, job
-        self._in_reset = True
+        self._reset_n, self._in_reset = wrapper_port(dut, wrapper.RESET), True
         self.clocking = Clocking(dut[wrapper.CLOCK], lambda: self._in_reset)
         copies = range(job.design.role.copies)
         self._all_pins = [SidebandPins(dut, job, self.clocking, copy) for copy in copies]
@@ -78,7 +79,7 @@ class Testbench:
             self.verdict.end("passed")
 
         self._show_warning, warnings.showwarning = warnings.showwarning, self._catch_lost_awaits
-        self._dut[wrapper.RESET].value = 0
+        self._reset_n.write(0)
         self._clear_pins()
         self.clocking.watchers += [self.verdict.review, self._show_life]
         Clock(self._dut[wrapper.CLOCK], _CLOCK_PERIOD_PS, "ps", impl="gpi").start(start_high=False)
@@ -160,7 +161,7 @@ class Testbench:
         for task in self._tasks:
             task.cancel()
         self._tasks.clear()
-        self._dut[wrapper.RESET].value = 0
+        self._reset_n.write(0)
         self._in_reset = True
         self._clear_pins()
         self._all_hooks = [self._hooks_class(pins) for pins in self._all_pins]
@@ -168,7 +169,7 @@ class Testbench:
     async def _leave_reset(self) -> None:
         # Our own agents take a cycle to fall silent.
         await self.clocking.cycles(max(self.design.reset_cycles, 2))
-        self._dut[wrapper.RESET].value = 1
+        self._reset_n.write(1)
         self._in_reset = False
         for name in filter(self.has_hook, ("initialise", "initialize")):
             for copy in range(len(self._all_hooks)):

@@ -1,13 +1,17 @@
-// Wraps cocotb's main program, so that Python can start before the design exists.
+// Wraps cocotb's main program, to give Python a quicker start and quicker pins.
 //
 // A warm simulator imports the suite once and forks for each case. Only the child makes the model,
 // with its own seed and plusargs, so it starts as a cold simulator would.
 
 #include <cstdlib>
+#include <cstring>
+#include <deque>
 #include <memory>
+#include <string>
 
 #include "Vtop.h"
 #include "verilated.h"
+#include "verilated_vpi.h"
 
 #if __has_include("ualink_tape.h")
 #define UALINK_TAPED
@@ -19,14 +23,37 @@ using Model = Vtop;
 
 namespace {
 
-std::unique_ptr<Model> model;
+// What Python wants an input to be. Like a write through VPI, it lands after the clock's edge.
+struct Shadow {
+    char* pin;
+    std::string wanted;
+};
 
-struct Deferred {
+std::unique_ptr<Model> model;
+std::deque<Shadow> shadows;
+
+bool land_shadows() {
+    bool changed = false;
+    for (Shadow& shadow : shadows) {
+        if (!std::memcmp(shadow.pin, shadow.wanted.data(), shadow.wanted.size())) continue;
+        std::memcpy(shadow.pin, shadow.wanted.data(), shadow.wanted.size());
+        changed = true;
+    }
+    return changed;
+}
+
+class Deferred {
+  public:
     explicit Deferred(const char* name) {
         if (!std::getenv("UALINK_WARM_SOCKET")) model = std::make_unique<Model>(name);
     }
     ~Deferred() { model.reset(); }
-    void eval_step() { model->eval_step(); }
+
+    void eval_step() {
+        if (!has_started_ || VerilatedVpi::evalNeeded() || eventsPending()) model->eval_step();
+        has_started_ = true;
+        if (land_shadows()) model->eval_step();
+    }
     void eval_end_step() { model->eval_end_step(); }
     bool eventsPending() { return model->eventsPending(); }
     uint64_t nextTimeSlot() { return model->nextTimeSlot(); }
@@ -35,6 +62,9 @@ struct Deferred {
     void trace(Trace* file, int levels) {
         model->trace(file, levels);
     }
+
+  private:
+    bool has_started_ = false;
 };
 
 }  // namespace
@@ -42,6 +72,24 @@ struct Deferred {
 extern "C" void ualink_make_model(int argc, const char** argv) {
     Verilated::commandArgs(argc, argv);
     model = std::make_unique<Model>("");
+}
+
+extern "C" void* ualink_pin(const char* name) {
+#define input(port) \
+    if (!std::strcmp(name, #port)) return &model->port;
+#define output input
+#include "ualink_ports.h"
+#undef output
+#undef input
+    return nullptr;
+}
+
+extern "C" void* ualink_shadow(char* pin, size_t size) {
+    for (Shadow& shadow : shadows) {
+        if (shadow.pin == pin) return shadow.wanted.data();
+    }
+    shadows.push_back({pin, std::string(pin, size)});
+    return shadows.back().wanted.data();
 }
 
 #define Vtop Deferred

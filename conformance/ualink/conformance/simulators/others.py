@@ -13,7 +13,7 @@ from ualink.conformance.toolchain import simulator_environment
 _PROGRAM = (sys.executable, "-m", "ualink.conformance.simulators.through_runner")
 
 
-def generated_files() -> dict[str, str]:
+def generated_files(wrapper: str, *, taped: bool) -> dict[str, str]:
     return {}
 
 

@@ -24,16 +24,13 @@ _FLAGS = [
 _WAVE_FLAGS = ["--trace-fst", "--trace-structs", "--trace-max-width", "65536"]
 
 
-def generated_files() -> dict[str, str]:
+def generated_files(wrapper: str, *, taped: bool) -> dict[str, str]:
     """All are hashed, which is why the flags are among them."""
     theirs = (cocotb_config.share_dir / "lib/verilator/verilator.cpp").read_text("utf-8")
-    program = {"main.cpp": _ours("main.cpp"), "cocotb_main.h": theirs}
-    return {"wrapper.vlt": control_file(), "flags": " ".join(_FLAGS), **program}
-
-
-def tape_files(wrapper: str) -> dict[str, str]:
     ports = "".join(f"{direction}({name})\n" for direction, name in ports_of(wrapper))
-    return {"ualink_tape.h": _ours("tape.h"), "ualink_ports.h": ports}
+    program = {"main.cpp": _ours("main.cpp"), "cocotb_main.h": theirs, "ualink_ports.h": ports}
+    program |= {"ualink_tape.h": _ours("tape.h")} if taped else {}
+    return {"wrapper.vlt": control_file(), "flags": " ".join(_FLAGS), **program}
 
 
 def _ours(name: str) -> str:

@@ -13,18 +13,9 @@ from ualink.binding.flit_wiring import (
     lane_vector,
     ready_vector,
 )
+from ualink.conformance.simulation.vectors import TextVector, Vector, wrapper_port
 from ualink.protocol import UsageError
 from ualink.protocol.layout import Layout
-
-_UNKNOWN_AS_0 = str.maketrans("XZUW-LHxz", "000000100")
-
-
-def _value_of(handle: Any) -> int:
-    text = str(handle.value)
-    try:
-        return int(text, 2)
-    except ValueError:
-        return int(text.translate(_UNKNOWN_AS_0), 2)
 
 
 class Wires:
@@ -40,18 +31,25 @@ class Wires:
             self._write(value)
 
     @classmethod
-    def of_vector(cls, handle: Any) -> Self:
-        return cls(lambda: _value_of(handle), lambda value: setattr(handle, "value", value))
+    def of_vector(cls, vector: Vector) -> Self:
+        return cls(vector.read, vector.write)
+
+    @classmethod
+    def of_port(cls, dut: Any, name: str) -> Self:
+        return cls.of_vector(wrapper_port(dut, name))
 
     @classmethod
     def of_word(cls, handles: Mapping[str, Any], layout: Layout = WORD) -> Self:
-        fields = [(layout.fields[name], handle) for name, handle in handles.items()]
+        fields = [
+            (layout.fields[name], (1 << len(handle)) - 1, TextVector.of(handle))
+            for name, handle in handles.items()
+        ]
 
         def write(word: int) -> None:
-            for field, handle in fields:
-                handle.value = field.of(word) & (1 << len(handle)) - 1
+            for field, mask, vector in fields:
+                vector.write(field.of(word) & mask)
 
-        return cls(lambda: sum(_value_of(handle) << field.lsb for field, handle in fields), write)
+        return cls(lambda: sum(vector.read() << field.lsb for field, _, vector in fields), write)
 
 
 @dataclass
@@ -92,14 +90,16 @@ class FlitLanes:
             len(data), len(message), high_first, big_endian, port is not None, optional
         )
         return cls(
-            form, [Wires.of_word(handles)], None if ready is None else Wires.of_vector(ready)
+            form,
+            [Wires.of_word(handles)],
+            None if ready is None else Wires.of_vector(TextVector.of(ready)),
         )
 
     @classmethod
     def _from_wrapper(cls, dut: Any, table: str, form: WordFormat, ports: int, ready: bool) -> Self:
         lanes = range(1 if form.is_shared else ports)
-        wires = [Wires.of_vector(dut[lane_vector(table, lane)]) for lane in lanes]
-        return cls(form, wires, Wires.of_vector(dut[ready_vector(table)]) if ready else None)
+        wires = [Wires.of_port(dut, lane_vector(table, lane)) for lane in lanes]
+        return cls(form, wires, Wires.of_port(dut, ready_vector(table)) if ready else None)
 
 
 @dataclass
@@ -119,4 +119,4 @@ def wrapper_bus(dut: Any, design: Description, formats: Mapping[str, WordFormat]
         )
         for table in ("tx", "rx")
     )
-    return FlitBus(tx, rx, Wires.of_vector(dut[LINK_UP_VECTOR]) if design.tl.link_up else None)
+    return FlitBus(tx, rx, Wires.of_port(dut, LINK_UP_VECTOR) if design.tl.link_up else None)

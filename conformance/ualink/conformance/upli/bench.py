@@ -12,6 +12,7 @@ from ualink.binding.description import TL_ROLES, Interface, Role
 from ualink.conformance.simulation import ports as wrapper
 from ualink.conformance.simulation.job import Job, Outcome, Step
 from ualink.conformance.simulation.testbench import Testbench
+from ualink.conformance.simulation.vectors import wrapper_port
 from ualink.conformance.upli.agents import AnyAgent
 from ualink.conformance.upli.bus import UpliBus
 from ualink.conformance.upli.capturing import UpliCapturer
@@ -137,7 +138,7 @@ class Bench(Testbench, ABC):
     def _configure_agent(self, path: str, interface: Interface) -> AgentConfig:
         side, dut = interface.side, self._dut
         own = wrapper.of_copy(interface.name, interface.copy)
-        orig, comp = (dut[wrapper.pins_port(own, each)] for each in Side)
+        orig, comp = (wrapper_port(dut, wrapper.pins_port(own, each)) for each in Side)
         bus = UpliBus.from_vectors(orig, comp, self._job.missing[interface.name])
         bus.absent = self._job.absent[interface.name]
         operands = {op: entry.operands for op, entry in (self.design.atomic_table or {}).items()}

@@ -1,9 +1,10 @@
 """The wires of one UPLI interface in a simulator, seen as each side's pins."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from copy import copy
 from typing import Any, Self
 
+from ualink.conformance.simulation.vectors import TextVector, Vector
 from ualink.protocol import UsageError
 from ualink.protocol.upli import PINS, Side
 from ualink.protocol.upli.absence import Absence, dispensable_signals, missing_pins
@@ -11,8 +12,6 @@ from ualink.protocol.upli.checks.unknowns import without_unknowns
 from ualink.protocol.upli.signals import SIGNALS
 from ualink.protocol.upli.spelling import spelling, styled
 
-_KNOWN = str.maketrans("LHXZUW-xz", "010000000")
-_UNKNOWN = str.maketrans("1LHXZUW-xz", "0001111111")
 _DIRECTION_MARKS = ("{}", "{}_i", "{}_o", "i_{}", "o_{}", "{}_in", "{}_out")
 
 
@@ -21,15 +20,8 @@ class Half:
 
     peer: "Half"
 
-    def __init__(
-        self,
-        side: Side,
-        read: Callable[[], str],
-        write: Callable[[int, int], None],
-        absence: Absence | None,
-    ) -> None:
-        self._side, self._read, self._write, self._absence = side, read, write, absence
-        self._text, self._value = "", 0
+    def __init__(self, side: Side, vector: Vector, absence: Absence | None) -> None:
+        self._side, self._vector, self._absence = side, vector, absence
         self.pins = 0
         """As last sampled or driven."""
         self.unknown = 0
@@ -37,27 +29,21 @@ class Half:
 
     def sample(self, connecting: bool) -> None:
         """`connecting` is whether a side could have begun its handshake by now."""
-        if (text := self._read()) != self._text:
-            self._text, self.unknown = text, 0
-            try:
-                self._value = int(text, 2)
-            except ValueError:
-                self.unknown = int(text.translate(_UNKNOWN), 2)
-                known = int(text.translate(_KNOWN), 2)
-                self._value = without_unknowns(self._side, known, self.unknown)
-        self.pins = self._value
+        self.pins, self.unknown = self._vector.read(), self._vector.unknown
+        if self.unknown:
+            self.pins = without_unknowns(self._side, self.pins, self.unknown)
         if self._absence:
             self.pins = self._absence.completed(self._side, self.pins, self.peer.pins, connecting)
 
     def take_over(self) -> None:
         self.pins = 0
-        self._write(0, -1)
+        self._vector.write(0)
 
     def drive(self, pins: int) -> None:
         if self._absence:
             pins = self._absence.narrowed(self._side, pins)
         if pins != self.pins:
-            self._write(pins, pins ^ self.pins)
+            self._vector.write(pins)
             self.pins = pins
 
 
@@ -81,14 +67,11 @@ class UpliBus:
     def from_vectors(cls, orig: Any, comp: Any, missing: Mapping[Side, int] | None = None) -> Self:
         """Two vectors laid out as in `PINS`. This is several times faster than a signal each."""
         absence = Absence(missing) if missing and any(missing.values()) else None
-
-        def half(side: Side, vector: Any) -> Half:
-            def write(pins: int, changed: int) -> None:
-                vector.value = pins
-
-            return Half(side, lambda: str(vector.value), write, absence)
-
-        return cls(half(Side.ORIGINATOR, orig), half(Side.COMPLETER, comp))
+        vectors = [
+            each if isinstance(each, Vector) else TextVector.of(each) for each in (orig, comp)
+        ]
+        orig, comp = (Half(*each, absence) for each in zip(Side, vectors, strict=True))
+        return cls(orig, comp)
 
     @classmethod
     def from_prefix(
@@ -143,9 +126,13 @@ def _of_signals(side: Side, handles: Mapping[str, Any], absence: Absence | None)
             ["0" * f.bits if handle is None else str(handle.value) for f, handle in top_down]
         )
 
-    def write(pins: int, changed: int) -> None:
+    written: int | None = None
+
+    def write(pins: int) -> None:
+        nonlocal written
+        changed, written = -1 if written is None else pins ^ written, pins
         for mask, field, handle in present:
             if changed & mask:
                 handle.value = field.of(pins)
 
-    return Half(side, read, write, absence)
+    return Half(side, TextVector(read, write), absence)
