@@ -263,6 +263,10 @@ class Description(Table):
 
     max_transfer_bytes: int = 256
     """An Originator's longest command."""
+    device_fields: tuple[Literal["vc", "asi", "attr", "metadata", "read-enables"], ...] = ()
+    """What an Originator's device chooses for each Request of a command."""
+    ignores_stray_responses: bool = False
+    """Whether an Originator discards a beat that no open Request is owed, and carries on."""
 
     stations: int = 1
     """Of a Switch. A pod has an Accelerator on each."""
