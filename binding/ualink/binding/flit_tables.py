@@ -30,7 +30,12 @@ FlitError = Literal[
     "TL.auth-max-four",
     "TL.auth-swap-no-commands",
     "TL.auth-no-message-in-tag-slot",
+    "TL.credit-request-cmd",
+    "TL.credit-response-cmd",
+    "TL.credit-request-data",
+    "TL.credit-response-data",
 ]
+TlFlag = Literal["control_error", "data_error", "drop_mode", "link_down", "receive_error"]
 
 
 @dataclass(frozen=True)
@@ -69,6 +74,16 @@ class FlitBinding(Table):
 
 
 @dataclass(frozen=True)
+class TlGrant(Table):
+    """A port's initial credits: of each class, those of the pool and then those of each VC."""
+
+    request_cmd: tuple[int, ...] = ()
+    response_cmd: tuple[int, ...] = ()
+    request_data: tuple[int, ...] = ()
+    response_data: tuple[int, ...] = ()
+
+
+@dataclass(frozen=True)
 class TlFacts(Table):
     """What UALink 1.0 leaves to a TL. Of several values, the hook `configure_tl` selects one."""
 
@@ -86,12 +101,18 @@ class TlFacts(Table):
     """The least cycles from one received flit to the next, in x4. It doubles in x2."""
     link_up: str = ""
     """An input for each port, which the suite lowers to take the link down."""
+    waits_for_link: bool = False
+    """Whether it sends no flit until `link_up` first rises, however late that is."""
     message_enables: bool = True
     """Whether a UPLI Write Message has a byte-enable half."""
     enables_by_address: bool = True
     """Whether a Write's byte enables lie by offset in the 256-byte block, or else from bit 0."""
     detects: tuple[FlitError, ...] = ()
     """The rules whose breach by a received flit it claims to detect."""
+    latches: tuple[TlFlag, ...] = ()
+    """The flags of the hook `status` that are set just from their cause to a recovery or reset."""
+    grant: TlGrant = field(default_factory=TlGrant)
+    """What it is built to release on each port. A class that is left out is not judged."""
 
     def streams(self, device: Device, auth: bool) -> tuple[StreamConfig, StreamConfig]:
         """What it sends and what it receives. The suite can receive for a cache of any size."""
