@@ -24,6 +24,8 @@ ProtocolError = Literal[
     "UPLI.req-no-256b-crossing",
     "UPLI.data-with-request",
     "UPLI.data-not-orphaned",
+    "UPLI.port-id-in-range",
+    "UPLI.credit-not-exceeded",
 ]
 
 
@@ -245,6 +247,8 @@ class Description(Table):
     """Whether it treats a Data Error as a Control Error."""
     detects: tuple[ProtocolError, ...] = ()
     """The Protocol Errors that it claims to detect."""
+    largest_grant: int = 32
+    """The most credits that it may be granted for a port's pool, or for one VC."""
     discards_cut_bursts: bool = False
     """Whether a switch core discards a burst that its TL ends early, and carries on."""
     commands: tuple[Literal["atomic", "nop", "key-roll", "vendor"], ...] = ()
@@ -260,6 +264,12 @@ class Description(Table):
     """The size of access that is never torn."""
     keeps_poison: bool = False
     """Whether a corrupt beat that gets OKAY reads as poisoned until it is overwritten."""
+    statuses: dict[Literal["nop", "key-roll", "vendor"], _StatusName] = field(default_factory=dict)
+    """A Completer's status for each kind of command that no address map decides."""
+    exact_flags: tuple[Literal["control_error", "data_error", "drop_mode"], ...] = ()
+    """A Completer's flags that are high from their cause to a recovery or a reset, and no more."""
+    repeats_after_reset: bool = False
+    """Whether a Completer's timing depends on nothing from before the latest reset."""
 
     max_transfer_bytes: int = 256
     """An Originator's longest command."""
@@ -294,6 +304,10 @@ class Description(Table):
     def address_map(self) -> AddressMap:
         windows = [Window(w.base, w.size, _status(w.status)) for w in self.memory]
         return AddressMap(windows, _status(self.unmapped) if self.unmapped else None)
+
+    def status_of(self, command: str) -> Status | None:
+        """The status that is declared for one of `commands`."""
+        return {str(kind): _status(name) for kind, name in self.statuses.items()}.get(command)
 
     @property
     def atomic_table(self) -> AtomicTable | None:

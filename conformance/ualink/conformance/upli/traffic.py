@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import product
 from random import Random
 
 from ualink.protocol.upli import DEFAULT_ATOMICS, Command, Message, Payload, Request, Response
@@ -45,6 +46,35 @@ def relative_of(random: Random, value: int, size: int) -> int:
         sparse = random.choice((0, 1 << random.randrange(fraction), (1 << fraction) - 1))
         value = (exponent << fraction | sparse) % (1 << bits)
     return value ^ random.getrandbits(1) << bits - 1
+
+
+def telling_sums(random: Random, size: int) -> list[tuple[int, int]]:
+    """Pairs of floats for an adder: special values, then each alignment and each cancellation."""
+    bits = 8 * size
+    sign, fraction = 1 << bits - 1, bits - 1 - _FLOAT_EXPONENT_BITS[size]
+    normal = 1 << fraction
+    infinity, one = sign - normal, sign // 2 - normal
+    specials = 0, 1, normal - 1, normal, one, infinity - 1, infinity, infinity + 1, sign - 1
+    pairs = list(product([*specials, *[sign | each for each in specials]], repeat=2))
+    magnitudes = [(1 << bit, 0) for bit in range(bits - 1)]
+    for distance in range(fraction + 5):
+        small = normal * random.randrange(1, infinity // normal - distance)
+        large = small + distance * normal
+        # Bits of the smaller one that make a tie, and the least that breaks it either way.
+        tie = (1 << distance >> 1) % normal
+        lows = tie, tie | 1, (tie - 1) % normal, tie | tie >> 1, tie | tie >> 2, tie >> 1 | 1
+        for low in lows:
+            high = random.choice((0, 1, normal - 1, normal - 2, random.getrandbits(fraction)))
+            magnitudes.append((large | high, small | low))
+        magnitudes.append((large | normal - 1, small | random.getrandbits(fraction)))
+    for bit in range(fraction):
+        value = random.choice((random.randrange(infinity), random.randrange(normal * fraction)))
+        magnitudes += [(value, value ^ 1 << bit), (value, value)]
+    for (a, b), opposite in product(magnitudes, (0, sign)):
+        negative = sign * random.getrandbits(1)
+        a, b = a | negative, b | negative ^ opposite
+        pairs.append(random.choice([(a, b), (b, a)]))
+    return pairs
 
 
 @dataclass

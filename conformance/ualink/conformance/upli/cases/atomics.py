@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from ualink.binding.description import Role
 from ualink.conformance.case import case
 from ualink.conformance.upli.completer_bench import SCRATCH_BYTES, CompleterBench
-from ualink.conformance.upli.traffic import corner_value, relative_of
+from ualink.conformance.upli.traffic import corner_value, relative_of, telling_sums
 from ualink.protocol.upli import Request
 from ualink.protocol.upli.atomics import AtomicTable, supported
 from ualink.protocol.upli.encodings import BEAT_BYTES, ELEMENT_BYTES
@@ -54,6 +54,23 @@ async def _apply(bench: CompleterBench, atomics: Sequence[Request], span: int = 
         await bench.complete(Request.read(atomic.addr & -span, span) for atomic in batch)
 
 
+async def _apply_to_pairs(
+    bench: CompleterBench, op_type: int, size: int, pairs: Sequence[tuple[int, int]]
+) -> None:
+    """Each pair is an old value and the operand for it."""
+    in_block, in_batch = BEAT_BYTES // size, SCRATCH_BYTES // size
+    for start in range(0, len(pairs), in_batch):
+        olds, operands = zip(*pairs[start : start + in_batch], strict=True)
+        contents = b"".join(old.to_bytes(size, "little") for old in olds)
+        contents += bytes(-len(contents) % BEAT_BYTES)
+        await bench.fill(bench.scratch, contents)
+        await bench.complete(
+            Request.atomic(op_type, bench.scratch + n * size, size, operands[n : n + in_block])
+            for n in range(0, len(operands), in_block)
+        )
+        await bench.read_back(bench.scratch, len(contents))
+
+
 def _atomic(
     bench: CompleterBench,
     op_type: int,
@@ -97,11 +114,11 @@ async def every_atomic_at_every_size(bench: CompleterBench) -> None:
             await _apply(bench, [a for size in sizes for a in on_32_bytes(first, size, 4)], 32)
     with bench.probing("UPLI.atomic-optype-decoded", "the table's other operations"):
         for op_type, operation in table.items():
-            # Wide elements come few to a Request, and floats have many corners.
-            times = 4 if operation.name == "float-add" else 1
-            await _apply(
-                bench, [a for n in operation.sizes for a in on_32_bytes(op_type, n, n * times)], 32
-            )
+            # Wide elements come few to a Request.
+            sizes = operation.sizes
+            await _apply(bench, [a for n in sizes for a in on_32_bytes(op_type, n, 2 * n)], 32)
+            for size in sizes if operation.name == "float-add" else ():
+                await _apply_to_pairs(bench, op_type, size, telling_sums(bench.random, size))
 
 
 @case(

@@ -42,6 +42,21 @@ async def least_credit_of_each_kind(bench: Bench) -> None:
     )
 
 
+@case(roles=UPLI_ROLES, rules=["UPLI.credit-return-counted"])
+async def large_grants(bench: Bench) -> None:
+    """Grant one more than each power of two, so that a balance that loses its top bit is 1."""
+    sizes = [size for bits in range(6, 11) if (size := 2**bits + 1) <= bench.design.largest_grant]
+    await bench.require(sizes, "the description's largest_grant is below 65")
+    await bench.reset()
+    await bench.exercise(8)
+    with bench.probing("UPLI.credit-return-counted", "a large grant"):
+        for size in sizes:
+            for pool, each_vc in ((size, 0), (0, size)):
+                await bench.reset(replace(PLAIN, pool_credits=pool, vc_credits=each_vc))
+                await bench.cycles(pool // 4 + each_vc)  # Four credits are granted in a cycle.
+                await bench.exercise(8)
+
+
 @case(roles=UPLI_ROLES, rules=["UPLI.credit-pool-serves-any-vc"])
 async def pool_credits_on_every_vc(bench: Bench) -> None:
     """Pay with pool credits on each of the four VCs."""

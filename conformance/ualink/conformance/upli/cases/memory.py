@@ -6,7 +6,7 @@ from ualink.binding.description import Role
 from ualink.conformance.case import case
 from ualink.conformance.upli.bench import PLAIN
 from ualink.conformance.upli.completer_bench import SCRATCH_BYTES, CompleterBench
-from ualink.protocol.upli import Command, Message, Request, Status
+from ualink.protocol.upli import Command, Message, Request, Status, Transaction
 from ualink.protocol.upli.encodings import (
     ADDRESS_BITS,
     BEAT_BYTES,
@@ -14,9 +14,11 @@ from ualink.protocol.upli.encodings import (
     REGION_BYTES,
     TAG_BITS,
     VENDOR_COMMANDS,
+    status_name,
 )
 
 _COMPLETER = [Role.COMPLETER]
+_SWEPT_BYTES = 1 << 16
 
 
 async def prepare(bench: CompleterBench, size: int = 1024, ports: int | None = None) -> list[int]:
@@ -25,6 +27,19 @@ async def prepare(bench: CompleterBench, size: int = 1024, ports: int | None = N
     await bench.fill(bench.scratch, bench.random.randbytes(size))
     await bench.read_back(bench.scratch, size)
     return list(range(bench.scratch, bench.scratch + size, REGION_BYTES))
+
+
+def _expect_declared_status(bench: CompleterBench, command: str, done: list[Transaction]) -> None:
+    due = bench.design.status_of(command)
+    for each in done:
+        if due is not None and each.response:
+            bench.expect(
+                "UPLI.rsp-status-reflects-outcome",
+                each.response.status == due,
+                f"{status_name(due)} for {each.request}, as in the description's statuses",
+                status_name(each.response.status),
+                [each],
+            )
 
 
 def _walk(bits: int) -> list[int]:
@@ -76,6 +91,9 @@ async def every_address_bit(bench: CompleterBench) -> None:
         for addr in addresses:
             await bench.complete([Request.write(addr, bench.random.randbytes(4))])
         await bench.complete(Request.read(addr, 4) for addr in addresses)
+    # What was never written may hold anything, but no block may start out poisoned or in error.
+    regions = range(memory.base, memory.base + min(memory.size, _SWEPT_BYTES), REGION_BYTES)
+    await bench.complete(Request.read(region, REGION_BYTES) for region in regions)
 
 
 @case(
@@ -177,8 +195,10 @@ async def standard_messages(bench: CompleterBench) -> None:
     if "key-roll" not in commands:
         bench.not_applicable("the description allows no KeyRoll", "UPLI.msg-no-address-errors")
     await prepare(bench, REGION_BYTES)
-    types = [kind for kind in Message if ("key-roll" if kind else "nop") in commands]
-    await bench.complete(Request.message(kind, vc=vc) for kind in types for vc in bench.vcs)
+    for command, types in (("nop", [Message.NOP]), ("key-roll", list(Message)[1:])):
+        if command in commands:
+            messages = [Request.message(kind, vc=vc) for kind in types for vc in bench.vcs]
+            _expect_declared_status(bench, command, await bench.complete(messages))
     await bench.read_back(bench.scratch, REGION_BYTES)
 
 
@@ -198,7 +218,8 @@ async def vendor_commands(bench: CompleterBench) -> None:
     await prepare(bench, REGION_BYTES)
     generator = bench.generator()
     for cmd in (*sorted(VENDOR_COMMANDS), *[Command.MESSAGE] * 4):
-        await bench.complete([generator.vendor(cmd), generator.vendor(cmd)])
+        done = await bench.complete([generator.vendor(cmd), generator.vendor(cmd)])
+        _expect_declared_status(bench, "vendor", done)
     await bench.read_back(bench.scratch, REGION_BYTES)
 
 

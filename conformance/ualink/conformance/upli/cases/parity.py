@@ -1,24 +1,23 @@
-"""Parity errors, Protocol Errors and Drop Mode (3.1), for a design of any role."""
+"""Parity errors and Drop Mode (3.1), for a design of any role."""
 
-from collections.abc import Awaitable, Callable, Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
 from itertools import cycle
 
 from ualink.binding.description import TL_ROLES, UPLI_ROLES, Role
 from ualink.conformance.case import case
-from ualink.conformance.tl.bench import TlBench
-from ualink.conformance.tl.terms import Terms
 from ualink.conformance.upli.agents import AnyAgent
 from ualink.conformance.upli.bench import LEAST_CREDIT, Attempt, Bench
 from ualink.conformance.upli.completer_bench import SCRATCH_BYTES, CompleterBench
+from ualink.conformance.upli.drop_mode import ECHOES, expect_reported, warm_up
 from ualink.conformance.upli.faults import Flip, flip_in_beat, flip_in_credits
 from ualink.protocol.upli import ORIG_DATA, REQ, WR_RSP, Side
-from ualink.protocol.upli.encodings import CARRIES_DATA, WRITES
 from ualink.protocol.upli.signals import (
     CREDIT_PARITY,
     CREDIT_VLD,
     CREDIT_VLD_PARITY,
+    CREDITS,
     SENT_BY,
     VLD,
     AnyChannel,
@@ -31,22 +30,6 @@ _DROP_MODE_RULE = {
     Side.COMPLETER: "RAS.control-error-completer-drop-mode",
     Side.ORIGINATOR: "RAS.control-error-originator-drop-mode",
 }
-_PROTOCOL_ERROR_RULE = {
-    device: f"RAS.{device}-protocol-error-as-control" for device in ("accelerator", "switch")
-}
-# What a design breaks by acting on a beat that the checkers have discarded. These cases watch for
-# that themselves, to tell a missed error from a missed Drop Mode.
-_ECHOES = (
-    "UPLI.rdrsp-matches-open-request",
-    "UPLI.wrrsp-matches-open-request",
-    "UPLI.wrrsp-after-all-data",
-    "UPLI.rsp-only-once",
-    "UPLI.rsp-any-order-accepted",
-    "UPLI.read-lane-by-address",
-    "CONN.reset-abandons-transactions",
-    "RAS.control-protected",
-)
-_RESERVED_NEXT_TO_LEGAL = 0x00, 0x02, 0x04, 0x07, 0x10, 0x27, 0x2B, 0x31, 0x33, 0x3B
 
 
 def _targets(bench: Bench, field: str) -> Iterator[tuple[AnyAgent, AnyChannel]]:
@@ -65,12 +48,9 @@ def _is_for_writes(channel: AnyChannel) -> bool:
     return channel in (ORIG_DATA, WR_RSP)
 
 
-async def _warm_up(bench: Bench, agent: AnyAgent, *, write: bool) -> int:
-    """Show that the transaction works. Returns how long a silence means that it does not."""
-    started = bench.clocking.cycle
-    await bench.attempt(agent, write=write)
-    await bench.drain()
-    return 32 + 4 * (bench.clocking.cycle - started)
+def _senses(bench: Bench, fault: Flip, covered: Flip) -> list[Flip]:
+    """A comparison may miss one sense of a mismatch. Designs that relay are slow to reset."""
+    return [fault] if bench.design.role.relays else fault.in_both_senses(covered)
 
 
 async def _control_error(
@@ -78,7 +58,7 @@ async def _control_error(
 ) -> None:
     """Inject one Control Error, and judge all that must follow from it."""
     bench.misbehave()
-    bench.excuse(*_ECHOES)
+    bench.excuse(*ECHOES)
     # A Request can be either, and only a write leaves a trace in a Completer that keeps silent.
     both = channel is REQ and agent.side is Side.ORIGINATOR
     for write in (True, False) if both else (_is_for_writes(channel),):
@@ -98,7 +78,7 @@ async def _inject(
 ) -> None:
     inbound = channel.sender is agent.side
     await bench.reset()
-    patience = await _warm_up(bench, agent, write=write)
+    patience = await warm_up(bench, agent, write=write)
     agent.transmitter.tamper = fault
     cause = None if fault.idle else await bench.attempt(agent, write=write)
     victim = cause if inbound else None
@@ -111,7 +91,7 @@ async def _inject(
 
     flags = await bench.status(agent)
     _expect_noticed(bench, rule, what, flags, [victim, *followers] if victim else followers)
-    _expect_reported(bench, what, flags)
+    expect_reported(bench, what, flags)
     bystander = None
     if bench.design.drop_mode_scope == "interface":
         before = agent.checker.open_transactions
@@ -152,15 +132,6 @@ def _expect_noticed(
     """Any sign will do. Whether the design then did the right thing is for other rules."""
     noticed = flags & {"control_error", "drop_mode"} or not all(a.succeeded() for a in attempts)
     bench.expect(rule, noticed, f"a Control Error for {what}", "the design carried on")
-
-
-def _expect_reported(bench: Bench, what: str, flags: set[str]) -> None:
-    rule = "RAS.control-error-reported"
-    if bench.has_hook("status"):
-        actual = f"the status hook gives {', '.join(sorted(flags)) or 'no flag'}"
-        bench.expect(rule, "control_error" in flags, f"the flag control_error for {what}", actual)
-    else:
-        bench.not_applicable("the design's hooks have no status", rule)
 
 
 async def _expect_nothing_reported_yet(bench: Bench) -> None:
@@ -206,17 +177,20 @@ async def bad_field_parity(bench: Bench) -> None:
     """Invert the parity of each channel's control fields."""
     await bench.require(any(_targets(bench, "parity")), "the design has no parity over its fields")
     await _expect_nothing_reported_yet(bench)
+    rule = "RAS.field-parity-error-detected"
     for agent, channel in _targets(bench, "parity"):
         what = f"a wrong {channel.layout.fields['parity'].spec_name}"
-        fault = flip_in_beat(channel, "parity")
-        await _control_error(bench, agent, channel, fault, "RAS.field-parity-error-detected", what)
+        covered = flip_in_beat(channel, "offset" if channel is ORIG_DATA else "tag")
+        for fault in _senses(bench, flip_in_beat(channel, "parity"), covered):
+            await _control_error(bench, agent, channel, fault, rule, what)
 
 
 @case(roles=[Role.COMPLETER, Role.SWITCH_CORE, *TL_ROLES], rules=["RAS.addr-parity-error-detected"])
 async def bad_address_parity(bench: Bench) -> None:
     """Invert ReqAddrParity."""
-    fault, what = flip_in_beat(REQ, "addr_parity"), "a wrong ReqAddrParity"
-    await _control_error(bench, bench.agents[0], REQ, fault, "RAS.addr-parity-error-detected", what)
+    rule, what = "RAS.addr-parity-error-detected", "a wrong ReqAddrParity"
+    for fault in _senses(bench, flip_in_beat(REQ, "addr_parity"), flip_in_beat(REQ, "addr", bit=8)):
+        await _control_error(bench, bench.agents[0], REQ, fault, rule, what)
 
 
 @case(
@@ -231,9 +205,13 @@ async def bad_credit_parity(bench: Bench) -> None:
         ("RAS.credit-field-parity-error-detected", "CreditParity", CREDIT_PARITY, False),
     ):
         for agent, channel in _targets(bench, name):
-            fault = flip_in_credits(channel, bit, idle=idle)
+            faults = [flip_in_credits(channel, bit, idle=idle)]
+            if bit == CREDIT_PARITY:
+                covered = flip_in_credits(channel, 1 << CREDITS.fields["port0_num"].lsb)
+                faults = _senses(bench, faults[0], covered)
             what = f"a wrong {channel.name}{name}" + " with no credit return" * idle
-            await _control_error(bench, agent, channel, fault, rule, what)
+            for fault in faults:
+                await _control_error(bench, agent, channel, fault, rule, what)
     # What shows Drop Mode is a transaction on port 0, which a narrower one would spare.
     targets, ports = list(_targets(bench, "CreditParity")), range(1, bench.most_ports)
     if targets and ports and bench.design.drop_mode_scope == "interface":
@@ -246,7 +224,7 @@ async def bad_credit_parity(bench: Bench) -> None:
 async def _corrupt_return_on(bench: Bench, agent: AnyAgent, channel: AnyChannel, port: int) -> None:
     write, what = _is_for_writes(channel), f"a wrong {channel.name}CreditParity for port {port}"
     await bench.reset(ports=bench.most_ports)
-    patience = await _warm_up(bench, agent, write=write)
+    patience = await warm_up(bench, agent, write=write)
     word = credit_return(port, pool=0, vc=0, count=1)
     fault = flip_in_credits(channel, with_credit_parity(word) ^ CREDIT_PARITY, idle=True)
     agent.transmitter.tamper = fault
@@ -257,7 +235,7 @@ async def _corrupt_return_on(bench: Bench, agent: AnyAgent, channel: AnyChannel,
     flags = await bench.status(agent)
     # The follower alone, since the flags may have outlived the reset.
     _expect_noticed(bench, "RAS.credit-field-parity-error-detected", what, set(), [follower])
-    _expect_reported(bench, what, flags)
+    expect_reported(bench, what, flags)
 
 
 def _spoil_idle_credit_parity(agent: AnyAgent) -> Callable[[int], int]:
@@ -292,7 +270,7 @@ async def corrupt_credit_buys_nothing(bench: Bench) -> None:
         write = _is_for_writes(channel)
         await bench.reset(LEAST_CREDIT)
         await bench.attempt(agent, write=write)  # So that the warm-up has to wait for a refund.
-        patience = await _warm_up(bench, agent, write=write)
+        patience = await warm_up(bench, agent, write=write)
         with bench.probing("RAS.control-error-credit-dropped", "a credit return with bad parity"):
             agent.transmitter.tamper = fault = flip_in_credits(channel, CREDIT_PARITY)
             for _ in range(2):
@@ -322,7 +300,7 @@ async def drop_mode_with_work_waiting(bench: Bench) -> None:
     bench.misbehave()
     for agent, channel in targets:
         await bench.reset(LEAST_CREDIT)
-        patience = await _warm_up(bench, agent, write=_is_for_writes(channel))
+        patience = await warm_up(bench, agent, write=_is_for_writes(channel))
         bench.withhold_credits([agent])
         # One beat each, so that no Response is half sent, which the design might finish.
         for write in (False, True) * 7:
@@ -341,12 +319,12 @@ async def drop_mode_with_work_waiting(bench: Bench) -> None:
 async def control_error_in_mid_burst(bench: Bench) -> None:
     """Corrupt the control fields of the second beat of four."""
     bench.misbehave()
-    bench.excuse(*_ECHOES)
+    bench.excuse(*ECHOES)
     for agent, channel in _targets(bench, "parity"):
         if channel.has_data:
             write = _is_for_writes(channel)
             await bench.reset()
-            patience = await _warm_up(bench, agent, write=write)
+            patience = await warm_up(bench, agent, write=write)
             agent.transmitter.tamper = fault = flip_in_beat(channel, "parity", skip=1)
             victim = await bench.attempt(agent, write=write, beats=4)
             await bench.until(lambda fault=fault: fault.struck)  # type: ignore[misc]
@@ -383,7 +361,7 @@ async def bad_data_parity(bench: Bench) -> None:
     bursts = [(1, 0), *[(most, skip) for skip in range(most)]]
     for agent, channel in _targets(bench, "data_parity"):
         write = _is_for_writes(channel)
-        await _warm_up(bench, agent, write=write)
+        await warm_up(bench, agent, write=write)
         places = [("data", 64 * word + bench.random.randrange(64)) for word in range(8)]
         places += [("enables", bench.random.randrange(64))] * (
             write and bench.has(agent, "OrigDataByteEnParity")
@@ -393,88 +371,6 @@ async def bad_data_parity(bench: Bench) -> None:
                 agent.transmitter.tamper = flip_in_beat(channel, field, bit=bit, skip=skip)
                 await bench.attempt(agent, write=write, beats=beats)
                 await bench.drain()
-            await _warm_up(bench, agent, write=write)
+            await warm_up(bench, agent, write=write)
     if isinstance(bench, CompleterBench):
         await bench.read_back(bench.scratch, SCRATCH_BYTES)
-
-
-def _illegal_request(**fields: int) -> Callable[[int], int]:
-    """Overwrites fields of the next Request, and mends its parity."""
-    pending = [fields]
-
-    def tamper(pins: int) -> int:
-        word = pins >> REQ.lsb & REQ.word_mask
-        if not (word & VLD and pending):
-            return pins
-        request = replace(REQ.decode(word), **pending.pop())  # type: ignore[arg-type]
-        return pins ^ (word ^ (REQ.encode(request) | word & REQ.layout.mask("pool"))) << REQ.lsb
-
-    return tamper
-
-
-def _breaches(error: str, max_beats: int) -> Iterator[tuple[Callable[[int], int], int]]:
-    """Each way to break this rule alone: the fault, and the beats of the write to spoil, or 0."""
-    if error == "UPLI.req-cmd-legal":
-        for cmd in _RESERVED_NEXT_TO_LEGAL:
-            yield _illegal_request(cmd=cmd), 1 if cmd & CARRIES_DATA else 0
-    elif error == "UPLI.req-no-256b-crossing":
-        for addr, length in ((0xFC, 1), (0x04, 63), (0xFC, 63)):
-            yield _illegal_request(addr=addr, length=length), 0
-        for cmd in sorted(WRITES) if max_beats > 1 else ():
-            yield _illegal_request(cmd=cmd, addr=0xC0), 2
-    else:
-        lost = ORIG_DATA if error == "UPLI.data-with-request" else REQ
-        yield flip_in_beat(lost, "vld", "vld_parity"), 1
-
-
-async def _protocol_errors(
-    bench: Bench, rule: str, reset: Callable[[], Awaitable[None]], share: slice = slice(None)
-) -> None:
-    await bench.require(bench.design.detects, "the design claims to detect no Protocol Error")
-    bench.misbehave()
-    bench.excuse(*_ECHOES)
-    agent = bench.agents[0]
-    await reset()
-    for error in bench.design.detects:
-        # Whatever a Switch passes on of this is illegal at its egress too.
-        bench.excuse(error)
-        breaches = list(_breaches(error, bench.max_beats))
-        for fault, beats in breaches[share] or breaches:
-            write = beats > 0
-            patience = await _warm_up(bench, agent, write=write)
-            bench.expect_drop_mode(agent)
-            agent.transmitter.tamper = fault
-            await bench.attempt(agent, write=write, beats=beats or 1)
-            await bench.quiet(patience)
-            follower = await bench.attempt(agent, write=write)
-            await bench.quiet(patience)
-            expected = f"Drop Mode after a breach of {error}, which the design claims to detect"
-            bench.expect(rule, not follower.succeeded(), expected, "the next transaction succeeded")
-            if not follower.succeeded():
-                _expect_reported(bench, f"a breach of {error}", await bench.status(agent))
-            await reset()
-
-
-@case(roles=[Role.COMPLETER], rules=["RAS.accelerator-protocol-error-as-control"])
-async def protocol_errors_at_accelerator(bench: Bench) -> None:
-    """Commit each Protocol Error that the design claims to detect."""
-    await _protocol_errors(bench, "RAS.accelerator-protocol-error-as-control", bench.reset)
-
-
-@case(roles=[Role.SWITCH_CORE], rules=["RAS.switch-protocol-error-as-control"])
-async def protocol_errors_at_switch(bench: Bench) -> None:
-    """Commit each Protocol Error that the design claims to detect."""
-    await _protocol_errors(bench, "RAS.switch-protocol-error-as-control", bench.reset)
-
-
-@case(roles=TL_ROLES, rules=list(_PROTOCOL_ERROR_RULE.values()))
-async def protocol_errors_at_tl(bench: TlBench) -> None:
-    """Commit each Protocol Error that the design claims to detect, in each device it can be in."""
-    devices = bench.design.tl.device
-    others = [rule for device, rule in _PROTOCOL_ERROR_RULE.items() if device not in devices]
-    bench.not_applicable("the description's tl.device is the other one", *others)
-    for n, device in enumerate(devices):
-        reset = partial(bench.reset, terms=Terms(device=device))
-        await _protocol_errors(
-            bench, _PROTOCOL_ERROR_RULE[device], reset, slice(n, None, len(devices))
-        )

@@ -55,6 +55,15 @@ async def _overwrite(bench: CompleterBench, regions: list[int]) -> None:
         )
 
 
+async def _poison_among_clean_traffic(bench: CompleterBench, spoilt: int, clean: int) -> None:
+    """Poisoned beats wait in a port's buffers beside other Requests, which must not catch it."""
+    generator, requests = bench.generator(), []
+    for _ in range(12):
+        requests += [_poisoned(generator.write(spoilt)), generator.read(clean)]
+        requests += [generator.request(clean)]
+    await bench.complete(replace(request, port=0) for request in requests)
+
+
 @case(roles=[Role.COMPLETER], rules=[_POISON_RULE, _PARITY_RULE], tour=True)
 async def corrupt_writes_never_read_as_good(bench: CompleterBench) -> None:
     """Write poisoned beats, and beats with bad parity, on any port, and read the memory back."""
@@ -71,12 +80,15 @@ async def corrupt_writes_never_read_as_good(bench: CompleterBench) -> None:
         (write,) = await bench.complete([_poisoned(request, offset)])
         await _look_at(bench, request.addr + offset * BEAT_BYTES, write, _POISON_RULE)
     if "atomic" in bench.design.commands:
-        await bench.complete([_poisoned(bench.generator().atomic(next_region()))])
+        await bench.complete([_poisoned(bench.generator().atomic(spoilt[0]))])
     if atomic := _atomic_on(bench, next_region()):
         (write,) = await bench.complete([_poisoned(atomic)])
         await _look_at(bench, atomic.addr, write, _POISON_RULE)
+    await _poison_among_clean_traffic(bench, spoilt[0], regions[0])
     bench.misbehave()
-    for field, bit in [*[("data", 64 * word + 5) for word in range(8)], ("enables", 9)]:
+    # With every lane enabled, the last two are a mismatch in each sense.
+    flips = [("data", 64 * word + 5) for word in range(8)] + [("enables", 9), ("enables_parity", 0)]
+    for field, bit in flips:
         parity = "OrigDataParity" if field == "data" else "OrigDataByteEnParity"
         if bench.has(bench.agent, parity) and not bench.design.escalates_data_errors:
             bench.agent.transmitter.tamper = flip_in_beat(ORIG_DATA, field, bit=bit)

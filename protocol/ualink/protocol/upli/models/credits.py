@@ -56,6 +56,10 @@ class CreditSpender:
                 self._starting ^= 1 << port
         return True
 
+    def forge(self, port: int, count: int) -> None:
+        """Add pool credits that the receiver never gave. Spending them breaks the protocol."""
+        self._balances[port][_POOL_ACCOUNT] += count
+
     def can_pay(self, port: int, vc: int, beats: int) -> bool:
         balances = self._balances[port]
         return balances[vc] + balances[_POOL_ACCOUNT] >= beats and not self._starting >> port & 1

@@ -75,6 +75,10 @@ class Endpoint(ABC):
                 pins |= returner.word(now) << channel.credit_lsb
         return pins | self._junk(pins) if self.behaviour.junk_fields else pins
 
+    def forge_credits(self, channel: AnyChannel, port: int, count: int) -> None:
+        """A fault: the next beats on this channel go whether or not they can be paid for."""
+        self._spenders[channel].forge(port, count)
+
     def _connect(self, peer: int) -> None:
         behaviour, now = self.behaviour, self.cycle
         self._connected = self._wires & peer & HANDSHAKE == HANDSHAKE
