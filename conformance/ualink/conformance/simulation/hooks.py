@@ -28,7 +28,7 @@ _REQUIRED = {
 _ASYNC_HOOKS = (
     *("initialise", "initialize", "status", "recover", "issue", "completion", "set_watchdog"),
     "hold_completions",
-    *("set_route", "set_strict", "inject_core_fault", "inject_cache_fault"),
+    *("set_route", "set_strict", "inject_core_fault", "upset_core", "inject_cache_fault"),
     *("enable_link", "set_timers", "link_counters", "inject_link_fault", "set_channel"),
     *("hold_channel", "set_identity", "ask_partner", "change_rate", "clock_rate"),
     *("uart_write", "uart_read", "uart_reset"),

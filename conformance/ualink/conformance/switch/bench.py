@@ -17,7 +17,7 @@ from ualink.conformance.upli.recording import source_of
 from ualink.protocol.reduction import command_of
 from ualink.protocol.switch import SwitchPort, SwitchScoreboard
 from ualink.protocol.switch.routing import ENGINE_PORT
-from ualink.protocol.upli import DEFAULT_ATOMICS, RD_RSP, Response, Side, Transaction
+from ualink.protocol.upli import DEFAULT_ATOMICS, RD_RSP, Request, Response, Side, Transaction
 from ualink.protocol.upli.checks import Place
 from ualink.protocol.upli.signals import SENT_BY, VLD, AnyChannel
 
@@ -39,6 +39,7 @@ class SwitchBench(Routing, Bench):
     def __init__(self, dut: Any, job: Job, test: uvm_component) -> None:
         super().__init__(dut, job, test)
         self.answer, self.ids, self.arrivals = self.device, {}, []
+        self._is_configured = True
         for interface in job.design.interfaces:
             config = self._configure_agent(f"env.{interface.name}", interface)
             operands = {op: operation.operands for op, operation in DEFAULT_ATOMICS.items()}
@@ -75,7 +76,26 @@ class SwitchBench(Routing, Bench):
     async def _after_reset(self, random: Random) -> None:
         self._new_scoreboard()
         self.scoreboard.encrypted = self.ingress[0].config.interface.encrypted
-        await self._open_routes(random)
+        self._give_ids(random)
+        self._is_configured = False
+
+    async def _configure_once(self) -> None:
+        """Routes take longer than the handshake, in which a case may have a part to play first."""
+        if not (self._is_configured or self._in_reset):
+            self._is_configured = True
+            await self._configure_switch()
+
+    async def connect(self) -> None:
+        await self._configure_once()
+        await super().connect()
+
+    async def call_hook(self, name: str, *arguments: object, **named: object) -> Any:
+        await self._configure_once()
+        return await super().call_hook(name, *arguments, **named)
+
+    async def send_to_ids(self, entries: Iterable[tuple[SwitchPort, Request]]) -> list[Transaction]:
+        await self._configure_once()
+        return await super().send_to_ids(entries)
 
     def respond(self, station: int, response: Response) -> None:
         self.egress[station].model.respond(response)
@@ -95,6 +115,10 @@ class SwitchBench(Routing, Bench):
     def sender(self, channel: AnyChannel, station: int) -> AnyAgent:
         """The agent that drives this channel into the station."""
         return self.agents_on(channel.sender)[station]
+
+    def receiver(self, channel: AnyChannel, station: int) -> AnyAgent:
+        """The agent that takes this channel from the station."""
+        return self.agents_on(channel.sender.peer)[station]
 
     def flow_through(
         self, channel: AnyChannel, at: SwitchPort, peer: SwitchPort, beats: int

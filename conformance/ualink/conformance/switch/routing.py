@@ -56,15 +56,21 @@ class Routing(Testbench, ABC):
         return self.answer(request)
 
     async def _open_routes(self, random: Random) -> None:
+        self._give_ids(random)
+        await self._configure_switch()
+
+    def _give_ids(self, random: Random) -> None:
         self.arrivals.clear()
         ports, free = self.switch_ports, [n for n in range(self.id_count) if n != self.engine_id]
         self.ids = dict(zip(ports, random.sample(free, len(ports)), strict=True))
         self.scoreboard.strict = self.design.ordering == "strict"
+
+    async def _configure_switch(self) -> None:
         if self.has_hook("set_strict"):
             await self.set_strict(False)
         for station in range(self.design.stations) if self.routes_after_reset else ():
-            for port, accelerator_id in self.ids.items():
-                await self.set_route(station, accelerator_id, port)
+            for port in self.switch_ports:
+                await self.set_route(station, self.ids[port], port)
 
     async def set_route(self, station: int, dst: int, egress: SwitchPort, deny: int = 0) -> None:
         await self.call_hook("set_route", station, dst, *egress, deny)

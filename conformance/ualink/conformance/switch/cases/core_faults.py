@@ -55,6 +55,7 @@ async def data_fault_in_the_core(bench: SwitchBench) -> None:
     with bench.probing(rule, "a data fault in the core"):
         for word in _WORDS:
             await _arm(bench, "data")
+            await bench.complete([(_A, _B, bench.read())])  # The fault is to wait for a write.
             write = Request.write(bench.region(), word.to_bytes(8, "little") * (BEAT_BYTES // 8))
             arrived = await _arrivals_of(bench, write, patience)
             poisoned = bool(arrived) and arrived[0].data[0].poisoned

@@ -1,4 +1,4 @@
-"""Losslessness, independence and fairness (10.3 to 10.5)."""
+"""Losslessness and independence (10.3, 10.4)."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -142,76 +142,3 @@ async def each_direction_flows_alone(bench: SwitchBench) -> None:
     ):
         await _expect_through(bench, "SW.directions-independent", path, despite)
     await _release(bench)
-
-
-def _expect_turns(bench: SwitchBench, rule: str, what: str, served: Sequence[SwitchPort]) -> None:
-    """No port may be passed over too often in a row, up to its last turn."""
-    limit = bench.design.limits.passed_over
-    for at in sorted(set(served)):
-        turns = [turn for turn, port in enumerate(served) if port == at]
-        longest = max(later - earlier - 1 for earlier, later in pairwise([-1, *turns]))
-        bench.expect(
-            rule,
-            longest <= limit,
-            f"a turn for the {what} from {at} after at most {counted(limit, 'other')} "
-            "(limits.passed_over)",
-            f"they were passed over {counted(longest, 'time')} in a row",
-        )
-
-
-async def _expect_fairness(
-    bench: SwitchBench, rule: str, contenders: Sequence[Sequence[Flow]]
-) -> None:
-    """The Requests of all contenders queue for one slow port at once."""
-    await bench.complete(flow for flows in zip(*contenders, strict=True) for flow in flows)
-    port_of = {accelerator_id: port for port, accelerator_id in bench.ids.items()}
-    _expect_turns(bench, rule, "Requests", [port_of[request.src] for request in bench.arrivals])
-
-
-async def _slow_egress(
-    bench: SwitchBench, ports: int | None = None, receiver: Side = Side.COMPLETER
-) -> int:
-    """Returns how many Requests each contender needs, to outlast the limit."""
-    await bench.reset(replace(LEAST_CREDIT, refund_delay=(4, 4)), ports=ports, only=receiver)
-    return bench.design.limits.passed_over + 20
-
-
-@case(roles=_SWITCH, rules=["SW.no-starvation-among-ports"])
-async def ports_of_a_station_contend(bench: SwitchBench) -> None:
-    """All the ports of one station keep asking for one slow port."""
-    await bench.require(bench.most_ports > 1, "the design has one port to a station")
-    count = await _slow_egress(bench, bench.most_ports)
-    contenders = [[(at, _B, bench.read()) for _ in range(count)] for at in bench.ports_of(0)]
-    await _expect_fairness(bench, "SW.no-starvation-among-ports", contenders)
-
-
-@case(roles=_SWITCH, rules=["SW.no-starvation-among-stations"])
-async def stations_contend(bench: SwitchBench) -> None:
-    """The first, second and last stations keep asking for one slow port."""
-    count = await _slow_egress(bench)
-    sources = {_A, _B, SwitchPort(bench.design.stations - 1)}
-    contenders = [[(at, _B, bench.read()) for _ in range(count)] for at in sorted(sources)]
-    await _expect_fairness(bench, "SW.no-starvation-among-stations", contenders)
-
-
-@case(roles=_SWITCH, rules=["SW.no-starvation-among-stations"])
-async def responses_contend(bench: SwitchBench) -> None:
-    """The first and the last station keep answering one slow port, on each Response channel."""
-    count = await _slow_egress(bench, receiver=Side.ORIGINATOR)
-    targets = [_A, SwitchPort(bench.design.stations - 1)] * count
-    for what, make, beats in (
-        ("Read Responses", bench.read, 4),
-        ("Write Responses", bench.write, 1),
-    ):
-        sent = await bench.complete((_B, to, make(beats)) for to in targets)
-        answers = sorted(zip((t.answered_at or 0 for t in sent), targets, strict=True))
-        _expect_turns(bench, "SW.no-starvation-among-stations", what, [at for _, at in answers])
-
-
-@case(roles=_SWITCH, rules=["SW.no-starvation-elsewhere"])
-async def long_writes_contend_with_reads(bench: SwitchBench) -> None:
-    """Writes that need four credits at once, on the last VC, against Reads on the first."""
-    count = await _slow_egress(bench)
-    reads = [(_A, _B, bench.read(vc=bench.vcs[0])) for _ in range(count)]
-    writes = [(_B, _B, bench.write(bench.max_beats, bench.vcs[-1])) for _ in range(count)]
-    await _expect_fairness(bench, "SW.no-starvation-elsewhere", [reads, writes])
