@@ -26,6 +26,7 @@ ProtocolError = Literal[
     "UPLI.data-not-orphaned",
     "UPLI.port-id-in-range",
     "UPLI.credit-not-exceeded",
+    "UPLI.data-no-overlapping-bursts",
 ]
 
 
@@ -251,6 +252,10 @@ class Description(Table):
     """The most credits that it may be granted for a port's pool, or for one VC."""
     discards_cut_bursts: bool = False
     """Whether a switch core discards a burst that its TL ends early, and carries on."""
+    denies_absent_ports: bool = False
+    """Whether a switch core denies a route to a port or a station that it does not have."""
+    independent_vcs: bool = False
+    """Whether, in a switch core, a VC with its own credits passes one that has run out."""
     commands: tuple[Literal["atomic", "nop", "key-roll", "vendor"], ...] = ()
     """What may be sent to a Completer, or asked of an Originator, besides reads and writes."""
     atomics: dict[int, str] | None = None
@@ -269,7 +274,7 @@ class Description(Table):
     exact_flags: tuple[Literal["control_error", "data_error", "drop_mode"], ...] = ()
     """A Completer's flags that are high from their cause to a recovery or a reset, and no more."""
     repeats_after_reset: bool = False
-    """Whether a Completer's timing depends on nothing from before the latest reset."""
+    """Whether a Completer's or a switch core's timing depends on nothing from before a reset."""
 
     max_transfer_bytes: int = 256
     """An Originator's longest command."""

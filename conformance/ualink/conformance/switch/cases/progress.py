@@ -1,17 +1,13 @@
 """Losslessness and independence (10.3, 10.4)."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import replace
-from itertools import pairwise
+from collections.abc import Callable
 
 from ualink.binding import Role
 from ualink.conformance.case import case
 from ualink.conformance.switch.bench import SwitchBench
-from ualink.conformance.switch.routing import Flow
 from ualink.conformance.upli.bench import LEAST_CREDIT
 from ualink.protocol.switch import SwitchPort
-from ualink.protocol.upli import Side, Transaction
-from ualink.protocol.wording import counted
+from ualink.protocol.upli import Transaction
 
 _SWITCH = [Role.SWITCH_CORE]
 _A, _B, _C, _D = (SwitchPort(station) for station in range(4))

@@ -16,6 +16,7 @@ from ualink.protocol.upli.encodings import ADDRESS_BITS, ID_BITS, TAG_BITS
 _SWITCH = Role.SWITCH_CORE, Role.SWITCH
 _Bench = SwitchBench | LinkedSwitchBench
 _A, _B = SwitchPort(0), SwitchPort(1)
+_MOST_STATIONS, _MOST_PORTS = 256, 4
 _ENTRIES_OVER_LINKS = 64
 """A link is slow to simulate, so only so many entries of a table are tried through one."""
 
@@ -169,6 +170,24 @@ async def denied_routes(bench: _Bench) -> None:
             flags = await bench.flags(here.station)
             expected = f"a record of denied traffic at station {here.station}"
             bench.expect(rule, "denied" in flags, expected, f"status {sorted(flags)}")
+
+
+@case(roles=[Role.SWITCH_CORE], rules=["SW.denied-dropped-silently"])
+async def routes_to_absent_ports(bench: SwitchBench) -> None:
+    """Entries name a port that is not in use, or a station past the last. Other routes go on."""
+    await bench.require(bench.design.denies_absent_ports, "it does not claim denies_absent_ports")
+    stations = bench.design.stations
+    for count in bench.design.port_counts:
+        await bench.reset(ports=count)
+        await bench.complete(bench.mixed(_A, _B, 2))
+        absent = [SwitchPort(_B.station, port) for port in range(count, _MOST_PORTS)]
+        absent += [SwitchPort(n) for n in (stations, stations + 1) if n < _MOST_STATIONS]
+        with bench.probing("SW.denied-dropped-silently", "routes to ports that do not exist"):
+            for egress in absent:
+                await bench.set_route(_A.station, bench.ids[_B], egress)
+                for at, to in ((_A, _B), (_B, _A), (_A, _A)):
+                    await bench.send(bench.mixed(at, to, 2))
+                await bench.drain_with_losses()
 
 
 @case(roles=_SWITCH, rules=["SW.table-deny-per-ingress-port", "SW.table-shared-in-station"])

@@ -17,6 +17,7 @@ _SWITCH = [Role.SWITCH_CORE]
 _A, _B = SwitchPort(0), SwitchPort(1)
 _ELSEWHERE = "SW.no-starvation-elsewhere"
 _MOST_CONTENDERS = 16
+_VC_CREDITS = 8
 _FEW = 4
 """For a contender that may be starved. Its first may go before the others are under way."""
 
@@ -147,20 +148,32 @@ async def virtual_channels_contend(bench: SwitchBench) -> None:
 @case(roles=_SWITCH, rules=[_ELSEWHERE])
 async def reads_contend_past_a_stalled_write(bench: SwitchBench) -> None:
     """A write lacks data credits. Any Reads on other VCs that pass it must still take turns."""
-    await bench.reset(replace(PLAIN, pool_credits=0, vc_credits=8), only=Side.COMPLETER)
+    await bench.reset(replace(PLAIN, pool_credits=0, vc_credits=_VC_CREDITS), only=Side.COMPLETER)
     sources = list(zip(bench.switch_ports, bench.vcs, strict=False))
     await bench.require(len(sources) > 2, "it takes three stations and three VCs")
-    (writer, vc), *readers = sources
+    (writer, stalled), *readers = sources
     data_credits = bench.egress[_B.station].model.returners[ORIG_DATA]
     data_credits.withheld = 1
-    await bench.send((writer, _B, bench.write(1, vc)) for _ in range(9))
-    await bench.quiet(32)
+    await bench.send((writer, _B, bench.write(1, stalled)) for _ in range(_VC_CREDITS + 1))
+    await bench.quiet()
     bench.arrivals.clear()
     count = _enough(bench) // (len(readers) - 1)
     await bench.send(_in_turn([_reads(bench, at, count, vc) for at, vc in readers]))
-    await bench.quiet(32)
-    served = [at for at in _sources_of_arrivals(bench) if at != writer]
+
+    def reads_served() -> list[SwitchPort]:
+        return [at for at in _sources_of_arrivals(bench) if at != writer]
+
+    is_owed, total = bench.design.independent_vcs, count * len(readers)
+    await bench.within(
+        lambda: len(bench.arrivals) >= total and len(reads_served()) == total,
+        None if is_owed else 64,
+    )
+    served = reads_served()
     _expect_turns(bench, _ELSEWHERE, "Reads", served)
+    if is_owed:
+        waiting = total - len(served)
+        expected = f"Reads on other VCs pass a write on VC {stalled}, as independent_vcs claims"
+        bench.expect(_ELSEWHERE, not waiting, expected, f"{waiting} still wait")
     data_credits.withheld = 0
 
 
