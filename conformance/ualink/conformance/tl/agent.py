@@ -87,10 +87,12 @@ class FlitDriver(PartnerDriver):
         super().restart()
         self.corrupts_next: set[int] = set()
         """The ports whose next flit with anything in it is to be marked as corrupt."""
-        self.forged: deque[Flit] = deque()
-        """These go next on port 0, and the partner's model knows nothing of them."""
+        self.forged: deque[Flit | None] = deque()
+        """These go next on port 0, and the partner's model knows nothing of them. None is a gap."""
         self.stalled = 0
         """A bit for each lane on which it is not ready."""
+        self.flickers = 0
+        """A bit for each port whose link is down, and is shown to the design as up."""
         self.starts_at = _START_CYCLES
         self._words: list[deque[int]] = [deque() for _ in config.bus.rx.lanes]
         self._due = [0] * config.ports
@@ -134,7 +136,8 @@ class FlitDriver(PartnerDriver):
             ready = sum(1 << lane for lane in lanes if not self._happens(config.stall_chance))
             bus.tx.ready.drive(ready & ~self.stalled)
         if bus.link_up:
-            bus.link_up.drive(sum(1 << port for port in {*range(config.ports)} - self.monitor.down))
+            running = {*range(config.ports)} - self.monitor.down
+            bus.link_up.drive(sum(1 << port for port in running) | self.flickers)
 
     def _happens(self, chance: float) -> bool:
         return chance > 0 and self._random.random() < chance

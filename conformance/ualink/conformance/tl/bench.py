@@ -1,5 +1,6 @@
 """The bench for a design with a TL. The suite plays both UPLI neighbours, and each link partner."""
 
+import itertools
 from abc import abstractmethod
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
@@ -27,9 +28,10 @@ from ualink.protocol.tl import Device
 from ualink.protocol.tl.checks import TlScoreboard, Unpacked, Unpacker
 from ualink.protocol.upli import DEFAULT_ATOMICS, Request, Response, Side, Transaction
 from ualink.protocol.upli.checks import Place
-from ualink.protocol.upli.encodings import BEAT_BYTES, MEMORY_COMMANDS
+from ualink.protocol.upli.encodings import BEAT_BYTES, MEMORY_COMMANDS, TAG_BITS
 from ualink.protocol.upli.models import Behaviour
 from ualink.protocol.upli.models.completer import Device as Answering
+from ualink.protocol.upli.transactions import ANY
 
 OUTBOUND, INBOUND = Direction
 
@@ -67,6 +69,7 @@ class TlBench(Bench):
         ConfigDB().set(test, "env.link", "config", link)
         self._env = TlEnv("env", test, self.link_agent)
         self._behaviour = PLAIN
+        self._first_tag = self.random.getrandbits(TAG_BITS)
 
     def tap(self, layer: Layer, name: str) -> Tap:
         sent, operands = self._link_settings.sent, self.ingress.config.interface.atomic_operands
@@ -161,6 +164,7 @@ class TlBench(Bench):
             agent.transmitter.restart()
         self.device.auth_tags = auth
         self.arrivals.clear()
+        self._tags = itertools.count(self._first_tag)
         seeded = Random(random.getrandbits(32))
         self.pod = Pod(seeded, device, auth, ports, design.tl.accelerators, self.accelerator_id)
         strict = terms.strict if self.has_hook("set_strict") else design.ordering == "strict"
@@ -214,11 +218,17 @@ class TlBench(Bench):
                 beats <= self.max_beats, f"the design grants too few data credits for {beats} beats"
             )
             vc = request.vc if request.vc in self.vcs else self.vcs[0]
-            sequence = RequestSequence([replace(request, vc=vc)])
+            sequence = RequestSequence([replace(request, vc=vc, tag=self._tag(direction, request))])
             await sequence.start((self.ingress if direction is OUTBOUND else self.link).sequencer)
             transactions += sequence.transactions
             self._record(partial(_step, direction, transactions[-1]))
         return transactions
+
+    def _tag(self, direction: Direction, request: Request) -> int:
+        """Left to itself, our Originator counts up from 0 and seldom reaches the top bits."""
+        if direction is INBOUND or request.tag != ANY:
+            return request.tag
+        return next(self._tags) % (1 << TAG_BITS)
 
     async def complete(self, flows: Iterable[Flow]) -> list[Transaction]:
         transactions = await self.send(flows)

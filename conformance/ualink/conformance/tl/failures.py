@@ -105,14 +105,18 @@ async def revive(bench: TlBench, ports: Sequence[int]) -> None:
     bench.answer = answer
 
 
-async def expect_credits_home(bench: TlBench, rule: str) -> None:
-    """What was under way on the failed links is forgotten, and then nothing may be owed."""
-    await bench.quiet(SETTLING_CYCLES)
+def forget_what_was_under_way(bench: TlBench) -> None:
     bench.ingress.model.abandon(queued=True)
     bench.ingress.model.isolated = False
     bench.egress.model.abandon()
     for agent in bench.agents:
         agent.checker.forget_open_requests()
         agent.checker.lapsed = False
+
+
+async def expect_credits_home(bench: TlBench, rule: str) -> None:
+    """What was under way on the failed links is forgotten, and then nothing may be owed."""
+    await bench.quiet(SETTLING_CYCLES)
+    forget_what_was_under_way(bench)
     with bench.probing(rule, "a link that failed"):
         await bench.drain()

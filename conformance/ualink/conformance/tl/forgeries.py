@@ -1,10 +1,11 @@
 """Flits that break one rule of chapter 5, for a TL that claims to detect it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from itertools import cycle
 from random import Random
 
 from ualink.protocol.tl import Account, CreditClass, Flit
-from ualink.protocol.tl.credits import POOL_AND_VCS, flow_control_word
+from ualink.protocol.tl.credits import MOST_IN_A_FIELD, POOL_AND_VCS, flow_control_word
 from ualink.protocol.tl.flits import SECTOR_BITS, SECTORS, MessageType
 from ualink.protocol.tl.layouts import CREQ, CRSP_MULTI, FIELD_SECTORS, LAYOUTS, UREQ, URSP
 from ualink.protocol.upli import Request
@@ -37,9 +38,13 @@ class Forger:
     def __init__(self, model: Request, auth: bool, random: Random) -> None:
         self._model, self._auth, self._random = model, auth, random
 
-    def breaches(self, rule: str) -> Iterator[list[Flit]]:
+    def breaches(self, rule: str) -> Iterator[Sequence[Flit | None]]:
+        """None stands for a cycle with no flit."""
         yield from self._bad_fields(rule)
-        yield from self._bad_sequences(rule)
+        for flits in self._bad_sequences(rule):
+            yield flits
+            if rule.endswith("-rate-limit"):  # Only a flit restores an allowance.
+                yield [each for flit in flits for each in (flit, None, None)]
 
     def _field(self, ftype: int, **values: int) -> int:
         model, layout = self._model, LAYOUTS[ftype]
@@ -68,18 +73,27 @@ class Forger:
                     (URSP, self._field(URSP)),
                     (CREQ, self._field(CREQ)),
                 ):
-                    sector = random.randrange(1, FIELD_SECTORS[ftype])
-                    yield [load, Flit(word << SECTOR_BITS * sector)]
+                    size = FIELD_SECTORS[ftype]
+                    yield [load, Flit(word << SECTOR_BITS * random.randrange(1, size))]
+                    # With NOPs below its top sector, nothing else in the half is wrong.
+                    top = word >> SECTOR_BITS * (size - 1)
+                    for place in range(size - 1):
+                        sector = place + random.randrange(0, SECTORS, size)
+                        yield [load, Flit(top << SECTOR_BITS * sector)]
             case "TL.fc-one-per-account":
-                for credit_class in CreditClass:
-                    account = Account(credit_class, random.choice(POOL_AND_VCS))
-                    word, sectors = flow_control_word([(account, 1)]), range(SECTORS)
-                    yield [Flit(sum(word << SECTOR_BITS * at for at in random.sample(sectors, 2)))]
+                vcs = random.sample(POOL_AND_VCS, len(POOL_AND_VCS))
+                for account in map(Account, cycle(CreditClass), vcs):
+                    most, half = MOST_IN_A_FIELD[account.credit_class], 0
+                    for sector in random.sample(range(SECTORS), 2):
+                        count = 1 << random.randrange(most.bit_length())
+                        word = flow_control_word([(account, count)], random.randrange(4))
+                        half |= word << SECTOR_BITS * sector
+                    yield [Flit(half)]
             case "TL.ureq-cmd-legal":
                 yield [Flit(self._request(random.choice((0x00, 0x02, 0x04, 0x07, 0x10))))]
             case "TL.creq-cmd-legal":
                 # Whether or not a receiver takes it for a write, the zeros can be its data.
-                for cmd in 0b001, 0b010, 0b111:
+                for cmd in 0b001, 0b010, 0b011, 0b101, 0b111:
                     yield [load, Flit(self._field(CREQ, cmd=cmd)), Flit(), Flit()]
             case "TL.creq-no-256-crossing":
                 yield [load, Flit(self._field(CREQ, addr=3, length=1))]
@@ -87,7 +101,8 @@ class Forger:
                 yield [Flit(self._field(CREQ))]
                 yield [load, Flit(self._field(CREQ, way=1))]
             case "TL.crsp-write-len-zero":
-                yield [Flit(self._field(CRSP_MULTI, length=1))]
+                for length in 1, 2:
+                    yield [Flit(self._field(CRSP_MULTI, length=length))]
             case "TL.no-isolate-on-link":
                 yield [Flit(self._field(URSP, status=ISOLATE))]
 
@@ -111,6 +126,7 @@ class Forger:
                 yield [Flit(self._request() << bits | self._request()) for _ in range(4)]
             case "TL.response-rate-limit":
                 yield [Flit(self._write_responses(count)) for count in (4, 4, 3)]
+                yield [Flit(self._write_responses(count, CRSP_MULTI)) for count in (8, 2)]
             case "TL.auth-max-four":
                 request = self._request() << LAYOUTS[UREQ].bits
                 yield [Flit(request | self._write_responses(4, CRSP_MULTI))]

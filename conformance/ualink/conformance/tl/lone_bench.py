@@ -90,10 +90,15 @@ class LoneTlBench(TlBench):
     async def _links_are_down(self, ports: Sequence[int]) -> None:
         await self.cycles(16)
 
-    async def _bring_up(self, ports: Sequence[int]) -> None:
+    def bring_up(self, ports: Sequence[int]) -> None:
+        """Both ends start their streams afresh, with no step by management."""
         for port in ports:
+            self.scoreboard.restart(port)
             self.link.driver.bring_up(port)
             self._begin_tap(port)
+
+    async def _bring_up(self, ports: Sequence[int]) -> None:
+        self.bring_up(ports)
 
     def _add_evidence(self, outcome: Outcome) -> None:
         super()._add_evidence(outcome)

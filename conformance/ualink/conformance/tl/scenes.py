@@ -39,6 +39,16 @@ async def require_caches(bench: TlBench) -> None:
     await bench.require(bench.design.tl.cache_ways, "the design has no address caches")
 
 
+async def all_released(bench: TlBench) -> None:
+    """Our own initial credits may come after the design's, and so could be withheld by mistake."""
+    await bench.until(
+        lambda: (
+            all(end.is_up for end in bench.partner.ends)
+            and not any(agent.checker.waits_to_start() for agent in bench.agents)
+        )
+    )
+
+
 def request_field(
     bench: TlBench,
     request: Request,

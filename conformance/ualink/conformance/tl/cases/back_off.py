@@ -5,6 +5,7 @@ from collections import Counter
 from ualink.binding.description import TL_ROLES
 from ualink.conformance.case import case
 from ualink.conformance.tl.bench import TlBench
+from ualink.conformance.tl.failures import SETTLING_CYCLES
 from ualink.conformance.tl.scenes import (
     UNCOMPRESSED,
     dictate,
@@ -15,6 +16,7 @@ from ualink.conformance.tl.scenes import (
     small_transfers,
 )
 from ualink.conformance.tl.terms import Terms
+from ualink.protocol.rules import all_rules
 from ualink.protocol.tl.checks.control import split
 from ualink.protocol.tl.credits import credits_in
 from ualink.protocol.tl.layouts import FLOW_CONTROL
@@ -53,7 +55,7 @@ async def caps_on_each_kind_of_field(bench: TlBench) -> None:
     uncapped = await _fullest_halves(bench, {})
     for mode in BACK_OFF_LIMITS:
         bench.not_applicable("the design packs no more than one such field anyway", _rule(mode))
-    for cap in (1, 2, 3, 6):
+    for cap in (1, 2, 3, 4, 6):
         modes = {m: cap for m, caps in BACK_OFF_LIMITS.items() if cap in caps and uncapped[m] > cap}
         fullest = await _fullest_halves(bench, modes) if modes else Counter()
         for mode in modes:
@@ -81,7 +83,7 @@ async def transmit_cache_turned_off(bench: TlBench) -> None:
 
 @case(roles=TL_ROLES, rules=[_rule("rx_cache")])
 async def receive_cache_turned_off(bench: TlBench) -> None:
-    """Uncompressed Requests still arrive, even those that ask for a load."""
+    """Uncompressed Requests still arrive, even those that ask for a load. Nothing then hits."""
     await bench.require_hooks("back_off")
     await require_caches(bench)
     await bench.reset(terms=Terms(packing=UNCOMPRESSED, back_off={"rx_cache": 0}))
@@ -90,3 +92,11 @@ async def receive_cache_turned_off(bench: TlBench) -> None:
     with bench.probing(_rule("rx_cache"), "uncompressed Requests with the receive cache off"):
         dictate(bench, request_field(bench, bench.read(), load=True))
         await bench.exercise(20)
+    bench.expect_drop_mode()
+    bench.excuse(*[rule for rule in all_rules() if rule.startswith(("TL.creq-", "UPLI."))])
+    bench.answer = lambda _: None
+    dictate(bench, hit := request_field(bench, read := bench.read(), hit=True))
+    await bench.quiet(SETTLING_CYCLES)
+    was_served = any(each.addr == read.addr for each in bench.arrivals)
+    expected = "no address from a cache that is off"
+    bench.expect(_rule("rx_cache"), not was_served, expected, "a compressed Read got one", [hit])

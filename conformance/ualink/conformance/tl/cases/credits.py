@@ -1,8 +1,10 @@
 """Flow control between two TLs (5.8)."""
 
+from collections import Counter
 from dataclasses import replace
+from itertools import chain, repeat
 
-from ualink.binding.description import TL_ROLES
+from ualink.binding.description import TL_ROLES, Role
 from ualink.conformance.case import case
 from ualink.conformance.tl.bench import OUTBOUND, TlBench
 from ualink.conformance.tl.scenes import (
@@ -16,8 +18,9 @@ from ualink.conformance.tl.scenes import (
 from ualink.conformance.tl.terms import Terms
 from ualink.conformance.tl.traffic import Flow
 from ualink.conformance.upli.bench import LEAST_CREDIT, PLAIN
-from ualink.protocol.tl import CreditClass
+from ualink.protocol.tl import Account, CreditClass
 from ualink.protocol.tl.checks.control import split
+from ualink.protocol.tl.credits import POOL_AND_VCS, REQUEST_DATA, RESPONSE_DATA, merged
 from ualink.protocol.tl.flits import SECTORS
 from ualink.protocol.tl.models import Grant, Packing
 from ualink.protocol.tl.models.choices import Counts
@@ -26,6 +29,8 @@ from ualink.protocol.upli import REQ
 _NOTHING: Counts = (0, 0, 0, 0, 0)
 _VCS_ONLY = Grant.alike(0, 0, 8, 32)
 _LONGEST_FLOOD = 300
+_LARGEST_GRANT_BITS = 10
+"""64 KiB of buffers, which a link of 800 Gb/s fills in less than a microsecond."""
 _COMMANDS = CreditClass.REQUEST_CMD, CreditClass.RESPONSE_CMD
 
 
@@ -51,6 +56,48 @@ async def least_grant_of_each_kind(bench: TlBench) -> None:
         *[Terms(grant=grant) for grant in grants],
         count=30,
     )
+
+
+@case(roles=[Role.TL], rules=["TL.credit-any-grant-mix"])
+async def large_grants(bench: TlBench) -> None:
+    """Grant powers of two, which a balance that wraps takes for none. It may saturate."""
+    await bench.reset()
+    await bench.complete(_spending(bench, 1, 0, 0))
+    with bench.probing("TL.credit-any-grant-mix", "a grant of many credits"):
+        for bits in range(3, _LARGEST_GRANT_BITS + 1):
+            many = _only(None, 1 << bits)
+            fields = _only(None, 1 << bits - 1)
+            grants = [Grant(fields, fields, many, many)]
+            grants += [Grant(request_data=many, response_data=_NOTHING, shared_data=True)]
+            for grant in grants:
+                on_upli = replace(PLAIN, pool_credits=1 << bits, vc_credits=0)
+                await bench.reset(on_upli, terms=Terms(grant=grant), connect=False)
+                await bench.cycles(on_upli.pool_credits // on_upli.grant_batch)
+                await bench.connect()
+                await bench.complete(_spending(bench, 1, 0, 0))
+        each_vc = 0, 16, 32, 64, 128
+        await bench.reset(terms=Terms(grant=Grant(each_vc, each_vc, each_vc, each_vc)))
+        await bench.complete(flow for vc in bench.vcs for flow in _spending(bench, 1, vc, vc))
+
+
+@case(roles=[Role.TL], rules=["TL.init-credits-configured"])
+async def design_grants_what_it_declares(bench: TlBench) -> None:
+    """Each port's initial credits are as the description has them. Shared pools count as one."""
+    declared = {each: getattr(bench.design.tl.grant, each) for each in CreditClass}
+    await bench.require(any(declared.values()), "the description has no tl.grant")
+    for shared_data in bench.design.tl.shared_data or [None]:
+        await bench.reset(ports=bench.most_ports, terms=Terms(shared_data=shared_data))
+        for port in range(bench.most_ports):
+            stream, due, found = bench.stream(port), Counter[Account](), Counter[Account]()
+            is_one_pool = stream.shared_data and declared[REQUEST_DATA] and declared[RESPONSE_DATA]
+            for each, counts in declared.items():
+                for vc, count in zip(POOL_AND_VCS if counts else (), chain(counts, repeat(0))):
+                    account = Account(each, vc)
+                    due[merged(account, bool(is_one_pool))] += count
+                    found[merged(account, bool(is_one_pool))] += stream.granted[account]
+            for account, count in due.items():
+                expected, actual = f"{count} of ({account}) on port {port}", found[account]
+                bench.expect("TL.init-credits-configured", actual == count, expected, f"{actual}")
 
 
 @case(roles=TL_ROLES, rules=["TL.credit-request-data", "TL.credit-response-data"])
@@ -160,15 +207,24 @@ async def spend_every_link_credit(bench: TlBench) -> None:
     async def flood(beats: int, *, stalled: bool) -> None:
         granted = bench.stream().granted
         fields = max(sum(n for (c, _), n in granted.items() if c is each) for each in _COMMANDS)
-        count = min(fields + 8, _LONGEST_FLOOD) if stalled else 8
-        vcs = [bench.vcs[n % len(bench.vcs)] for n in range(count)]
+        # A design may repay a Read Response's field at once, and then only data credits bind.
+        data = sum(
+            n
+            for (each, _), n in granted.items()
+            if each is RESPONSE_DATA or (each is REQUEST_DATA and bench.stream().shared_data)
+        )
+        count, reads = (
+            min(most + 8, _LONGEST_FLOOD) if stalled else 8
+            for most in (fields, max(fields, data // beats if beats else 0))
+        )
+        vcs = [bench.vcs[n % len(bench.vcs)] for n in range(reads)]
         longest = min(beats, bench.partner.longest_response)
         asked = [bench.read(longest, vc) if beats else bench.write(vc=vc) for vc in vcs]
         answers = await answers_kept_back(bench, asked)
         bench.withhold_credits(bench.agents, 0b1111 * stalled)
         for part in answers:
             bench.partner.ends[0].submit(part)
-        requests = [bench.write(beats, vc) if beats else bench.read(vc=vc) for vc in vcs]
+        requests = [bench.write(beats, vc) if beats else bench.read(vc=vc) for vc in vcs[:count]]
         await bench.send(inbound(bench, requests))
         await bench.quiet(32)
         bench.withhold_credits(bench.agents, 0)
@@ -179,7 +235,7 @@ async def spend_every_link_credit(bench: TlBench) -> None:
     with bench.probing("TL.credit-rx-honours-grant", "a partner that spends every credit at once"):
         for shared_data in bench.design.tl.shared_data or [None]:
             await bench.reset(LEAST_CREDIT, terms=Terms(shared_data=shared_data))
-            for beats in (4,) if shared_data else (0, 1, 4):
+            for beats in (4, 1, 3) if shared_data else (0, 1, 4):
                 await flood(beats, stalled=True)
 
 

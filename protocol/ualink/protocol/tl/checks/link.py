@@ -142,6 +142,10 @@ class LinkChecker:
             kind = "a Read Response of one beat" if returns else "a Write Response"
             fail(f"{kind} for {request}", f"{part}")
 
+    def held(self, sender: Device, account: Account) -> int:
+        """That end's balance, which is negative once it has spent too much."""
+        return self._ends[sender].held[merged(account, self.streams[sender.peer].shared_data)]
+
     def can_pay(self, sender: Device, transfer: Transfer, beats: int) -> bool:
         """Whether that end holds the credits for a transfer, of either kind."""
         held, partner = self._ends[sender].held, self.streams[sender.peer]

@@ -36,6 +36,7 @@ _WHY_NOT = {
     "RAS.control-protected": "it entered with a Control Error",
     "RAS.tl-drop-no-delivery-after-error": "it followed a Control Error on its channel",
     "RAS.tl-drop-upli-in-discarded": "it entered in Drop Mode",
+    "RAS.tl-drop-no-flits-out": "it was waiting when the port entered Drop Mode",
 }
 
 

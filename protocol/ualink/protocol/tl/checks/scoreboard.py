@@ -36,6 +36,8 @@ from ualink.protocol.upli.transactions import Payload, Request, Transaction
 
 _CACHE_MISS = "TL.creq-cache-hit"
 """All that the checker can say of a row that went by the wrong ID."""
+_MOST_ISOLATES = 32
+"""3.1.4.3 asks for one. A TL that repeats it for longer than this has not fallen silent."""
 
 
 @dataclass
@@ -49,6 +51,7 @@ class _Port:
     may_drop: bool = False
     has_dropped: bool = False
     had_corrupt_flit: bool = False
+    isolates: int = 0
     spoilt_channels: set[AnyChannel] = field(default_factory=set)
 
 
@@ -229,6 +232,15 @@ class TlScoreboard:
                 beat = event.beat
                 if isinstance(beat, RdRspBeat) or beat.status != ISOLATE:
                     self._leaving_at(beat.port).response_beat(beat)
+                else:
+                    self._count_isolate(beat.port)
+
+    def _count_isolate(self, port: int) -> None:
+        at, self._place = self._ports[port], f"port {port}"
+        at.isolates += 1
+        if at.isolates == _MOST_ISOLATES:
+            expected, actual = "an ISOLATE, and then nothing", f"{at.isolates} of them so far"
+            self._judge.fail("RAS.tl-drop-no-upli-out", expected, actual)
 
     def _leaving_at(self, port: int) -> Inbound:
         self._place = f"port {port}, from the link to UPLI"
@@ -258,6 +270,9 @@ class TlScoreboard:
 
     def restart(self, port: int) -> None:
         """Its link has come up again, and both streams start as from reset."""
+        if self._ports[port].has_dropped:
+            for item in [item for item in self._outbound if item.transfer.port == port]:
+                self._outbound.forbid(item, "RAS.tl-drop-no-flits-out")
         self._ports[port] = self._new_port(port)
 
     # Liveness.
