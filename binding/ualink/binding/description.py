@@ -271,8 +271,10 @@ class Description(Table):
     """Whether a corrupt beat that gets OKAY reads as poisoned until it is overwritten."""
     statuses: dict[Literal["nop", "key-roll", "vendor"], _StatusName] = field(default_factory=dict)
     """A Completer's status for each kind of command that no address map decides."""
-    exact_flags: tuple[Literal["control_error", "data_error", "drop_mode"], ...] = ()
-    """A Completer's flags that are high from their cause to a recovery or a reset, and no more."""
+    exact_flags: tuple[
+        Literal["control_error", "data_error", "drop_mode", "link_down", "receive_error"], ...
+    ] = ()
+    """The flags that are high from their cause to a recovery or a reset, and no more."""
     repeats_after_reset: bool = False
     """Whether a Completer's or a switch core's timing depends on nothing from before a reset."""
 

@@ -35,7 +35,6 @@ FlitError = Literal[
     "TL.credit-request-data",
     "TL.credit-response-data",
 ]
-TlFlag = Literal["control_error", "data_error", "drop_mode", "link_down", "receive_error"]
 
 
 @dataclass(frozen=True)
@@ -109,8 +108,6 @@ class TlFacts(Table):
     """Whether a Write's byte enables lie by offset in the 256-byte block, or else from bit 0."""
     detects: tuple[FlitError, ...] = ()
     """The rules whose breach by a received flit it claims to detect."""
-    latches: tuple[TlFlag, ...] = ()
-    """The flags of the hook `status` that are set just from their cause to a recovery or reset."""
     grant: TlGrant = field(default_factory=TlGrant)
     """What it is built to release on each port. A class that is left out is not judged."""
 

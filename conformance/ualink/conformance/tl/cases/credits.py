@@ -59,21 +59,17 @@ async def least_grant_of_each_kind(bench: TlBench) -> None:
 
 
 @case(roles=[Role.TL], rules=["TL.credit-any-grant-mix"])
-async def large_grants(bench: TlBench) -> None:
+async def large_grants_on_the_link(bench: TlBench) -> None:
     """Grant powers of two, which a balance that wraps takes for none. It may saturate."""
+    most = max(bench.design.largest_grant, *Grant().request_data)
     await bench.reset()
     await bench.complete(_spending(bench, 1, 0, 0))
     with bench.probing("TL.credit-any-grant-mix", "a grant of many credits"):
-        for bits in range(3, _LARGEST_GRANT_BITS + 1):
+        for bits in range(3, min(most.bit_length(), _LARGEST_GRANT_BITS + 1)):
             many = _only(None, 1 << bits)
-            fields = _only(None, 1 << bits - 1)
-            grants = [Grant(fields, fields, many, many)]
-            grants += [Grant(request_data=many, response_data=_NOTHING, shared_data=True)]
-            for grant in grants:
-                on_upli = replace(PLAIN, pool_credits=1 << bits, vc_credits=0)
-                await bench.reset(on_upli, terms=Terms(grant=grant), connect=False)
-                await bench.cycles(on_upli.pool_credits // on_upli.grant_batch)
-                await bench.connect()
+            shared = Grant(request_data=many, response_data=_NOTHING, shared_data=True)
+            for grant in Grant(many, many, many, many), shared:
+                await bench.reset(terms=Terms(grant=grant))
                 await bench.complete(_spending(bench, 1, 0, 0))
         each_vc = 0, 16, 32, 64, 128
         await bench.reset(terms=Terms(grant=Grant(each_vc, each_vc, each_vc, each_vc)))

@@ -1,4 +1,4 @@
-"""The flags that a TL latches for firmware, if its description names them (3.1.4)."""
+"""The flags that a TL raises for firmware, if its description calls them exact (3.1.4)."""
 
 from collections.abc import Awaitable, Callable, Iterator
 from dataclasses import replace
@@ -77,12 +77,12 @@ def _causes(bench: LoneTlBench, ports: list[int]) -> Iterator[_Cause]:
 
 
 async def _expect(bench: LoneTlBench, when: str, *raised: str, either: str = "") -> None:
-    """These flags, and no other of those that the design latches."""
+    """These flags, and no other of those that the design calls exact."""
     flags, device = await bench.status(bench.ingress), bench.scoreboard.sender.value
-    for flag in bench.design.tl.latches:
+    for flag in bench.design.exact_flags:
         if flag != either:
             rule = _RULES.get(flag, f"RAS.link-down-{device}-reported")
-            expected = f"the flag {flag} {'set' if flag in raised else 'clear'} {when} (tl.latches)"
+            expected = f"the flag {flag} {'set' if flag in raised else 'clear'} {when}"
             actual = f"the status hook gives {', '.join(sorted(flags)) or 'no flag'}"
             bench.expect(rule, (flag in flags) == (flag in raised), expected, actual)
 
@@ -113,10 +113,10 @@ async def _stop_a_port(bench: LoneTlBench, cause: _Cause) -> list[int]:
 async def flags_from_cause_to_recovery(bench: LoneTlBench) -> None:
     """Raise each flag alone, on each port. Recover, and expect no flag and working links."""
     facts, most = bench.design.tl, bench.most_ports
-    await bench.require(facts.latches, "the description has no tl.latches")
+    await bench.require(bench.design.exact_flags, "the description has no exact_flags")
     await bench.require_hooks("status")
-    if "data_error" not in facts.latches:
-        bench.not_applicable("tl.latches has no data_error", _RULES["data_error"])
+    if "data_error" not in bench.design.exact_flags:
+        bench.not_applicable("exact_flags has no data_error", _RULES["data_error"])
     bench.misbehave()
     for turn, device in enumerate(sorted(facts.device, reverse=True)):
         ports = bench.design.port_counts[0] if turn else most
@@ -149,7 +149,7 @@ async def flags_from_cause_to_recovery(bench: LoneTlBench) -> None:
 @case(roles=[Role.TL], rules=[*_RULES.values()])
 async def flags_after_a_reset(bench: LoneTlBench) -> None:
     """Reset while each fault is on its way to its flag, and once it is there."""
-    await bench.require(bench.design.tl.latches, "the description has no tl.latches")
+    await bench.require(bench.design.exact_flags, "the description has no exact_flags")
     await bench.require_hooks("status")
     bench.misbehave()
     await bench.reset()
