@@ -174,7 +174,7 @@ def test_an_interrupted_soak_reports_what_it_did_and_does_not_pass(soak, monkeyp
         (["--variant", "quirky"], "need a design"),
         (["nonsense"], "neither a .toml description nor one of"),
         (["missing.toml"], "missing.toml"),
-        (["completer"], "is for a design of role dl"),
+        (["security"], "no soak for a design of role security"),
     ],
 )
 def test_bad_input_is_named(soak, words, message):

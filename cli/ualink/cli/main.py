@@ -12,7 +12,7 @@ from ualink.protocol import UalinkError
 _COMMANDS = {
     "conform": "run the conformance suite against RTL",
     "mutate": "measure which random bugs in a design the suite catches",
-    "soak": "move traffic over lossy links, through the Python models or through RTL",
+    "soak": "move much traffic through RTL, or through the Python models, losing flits on purpose",
     "init": "draft a design description from the RTL's own ports",
     "decode": "show what a capture holds, or the link's health",
     "check": "run the rule checkers on a capture",

@@ -31,7 +31,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "design",
         nargs="?",
         metavar="DESIGN",
-        help="a .toml description or a reference design, with links. With none, the Python models",
+        help="a .toml description or a reference design. With none, the Python models",
     )
     add(
         "--transactions",

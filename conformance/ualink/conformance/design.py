@@ -4,6 +4,7 @@ import shlex
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import ClassVar
 from typing import Any, get_args
 
 from ualink import rtl_models
@@ -77,6 +78,7 @@ class Design:
     waivers: list[Waiver]
     bug: Bug | None
     mutant: Mutant | None
+    is_soaked: ClassVar[bool] = False
 
     @property
     def arguments(self) -> tuple[str, ...]:

@@ -42,6 +42,7 @@ def job_for(design: Design, case: Case, run_seed: int, *, captures: bool = False
         wiring.inapplicable,
         tuple(waiver for waiver in design.waivers if waiver.applies_in(case.name)),
         captures,
+        soaking=design.is_soaked,
     )
 
 

@@ -5,15 +5,19 @@ from collections import Counter
 from dataclasses import replace
 
 from ualink.binding.loading import MAX_SOAK_TRANSACTIONS
+from ualink.conformance.case import Case, cases_in
 from ualink.conformance.design import Design
+from ualink.conformance.dl.cases import traffic
 from ualink.conformance.results import Results
 from ualink.conformance.runner import Options, Progress, run_suite
 from ualink.conformance.selection import Selection
-
-_SOAK = Selection(["lossy_link_soak"])
+from ualink.conformance.upli import soaking
+from ualink.protocol import UalinkError
 
 
 class _Soaked(Design):
+    is_soaked = True
+
     def command(self, *words: str) -> str:
         """`ualink conform` would run the case at the description's size, and miss the failure."""
         seed, size = words[words.index("--seed") + 1], self.description.limits.soak_transactions
@@ -21,17 +25,30 @@ class _Soaked(Design):
         return shlex.join(["ualink", "soak", *self.arguments, *options])
 
 
+def soak_case(design: Design) -> Case:
+    candidates = *cases_in(vars(traffic)), *cases_in(vars(soaking))
+    for each in candidates:
+        if each.name.endswith("_soak") and design.description.role in each.roles:
+            return each
+    raise UalinkError(f"There is no soak for a design of role {design.description.role}.")
+
+
+def soaked(design: Design, transactions: int) -> Design:
+    """For one run of so many."""
+    limits = replace(design.description.limits, soak_transactions=transactions)
+    description = replace(design.description, limits=limits)
+    cases = [*dict.fromkeys([*design.cases, soak_case(design)])]
+    return _Soaked(**vars(replace(design, description=description, cases=cases)))
+
+
 def soak(
     design: Design, transactions: int, options: Options, progress: Progress | None = None
 ) -> Results:
     """The runs are of one size, rounded up. Their seeds count up from the first of `options`."""
     runs, first = -(-transactions // MAX_SOAK_TRANSACTIONS), options.seeds[0]
-    limits = replace(design.description.limits, soak_transactions=-(-transactions // runs))
-    soaked = _Soaked(
-        **vars(replace(design, description=replace(design.description, limits=limits)))
-    )
-    options = replace(options, selection=_SOAK, seeds=range(first, first + runs), shrink=False)
-    return run_suite([soaked], options, progress)
+    selection, seeds = Selection([soak_case(design).name]), range(first, first + runs)
+    options = replace(options, selection=selection, seeds=seeds, shrink=False)
+    return run_suite([soaked(design, -(-transactions // runs))], options, progress)
 
 
 def measurements(results: Results) -> dict[str, float]:

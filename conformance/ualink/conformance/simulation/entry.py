@@ -18,6 +18,7 @@ _YOUNG_OBJECTS = 50_000
 class ConformanceTest(pyuvm.uvm_test):
     def build_phase(self) -> None:
         self.job: Job = pickle.loads(Path(JOB_FILE).read_bytes())
+        pyuvm.ConfigDB().set(self, "*", "soaking", self.job.soaking)
         bench = pkgutil.resolve_name(self.job.bench)
         self.bench = bench(cocotb.top, self.job, self)
         gc.freeze()  # Or the collector would walk every module again and again, and at exit.

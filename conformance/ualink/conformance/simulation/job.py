@@ -61,6 +61,8 @@ class Job:
     waivers: tuple[Waiver, ...]
     captures: bool = False
     coverage: bool = False
+    soaking: bool = False
+    """Whether Requests go straight to their driver, with no pyuvm item each."""
     max_cycles: int = 5_000_000
     supervisor: int = 0
     """Its process ID."""

@@ -9,9 +9,9 @@ from pyuvm import (
     uvm_analysis_port,
     uvm_driver,
     uvm_monitor,
-    uvm_sequencer,
 )
 
+from ualink.conformance.upli.sequences import Sequencer
 from ualink.conformance.upli.wire_ends import (
     AgentConfig,
     Model,
@@ -20,7 +20,7 @@ from ualink.conformance.upli.wire_ends import (
     new_completer,
     new_originator,
 )
-from ualink.protocol.upli import Side
+from ualink.protocol.upli import Request, Side, Transaction
 from ualink.protocol.upli.checks import InterfaceChecker
 from ualink.protocol.upli.checks.events import Answered, Event
 from ualink.protocol.upli.models import Completer, Originator
@@ -57,12 +57,15 @@ class OriginatorDriver(_UpliDriver[Originator]):
     def build_phase(self) -> None:
         self.transmitter = Transmitter(self.config, new_originator)
 
+    def submit(self, request: Request) -> Transaction:
+        model = self.transmitter.model
+        model.finished.clear()
+        return model.submit(request)
+
     async def run_phase(self) -> None:
         while True:
             item = await self.seq_item_port.get_next_item()
-            model = self.transmitter.model
-            model.finished.clear()
-            item.transaction = model.submit(item.request)
+            item.transaction = self.submit(item.request)
             self.seq_item_port.item_done()
 
 
@@ -87,7 +90,7 @@ class UpliAgent(uvm_agent, Generic[Model]):
 
     def build_phase(self) -> None:
         self.config: AgentConfig = ConfigDB().get(self, "", "config")
-        self.sequencer = uvm_sequencer("sequencer", self)
+        self.sequencer = Sequencer("sequencer", self)
         self.driver = self._driver_class.create("driver", self)
         self.monitor: UpliMonitor = UpliMonitor.create("monitor", self)
         self.driver.config = self.monitor.config = self.config
@@ -111,7 +114,13 @@ class UpliAgent(uvm_agent, Generic[Model]):
 
 class OriginatorAgent(UpliAgent[Originator]):
     side = Side.ORIGINATOR
+    driver: OriginatorDriver
     _driver_class = OriginatorDriver
+
+    def connect_phase(self) -> None:
+        super().connect_phase()
+        if ConfigDB().get(self, "", "soaking", False):
+            self.sequencer.bypass = self.driver.submit
 
 
 class CompleterAgent(UpliAgent[Completer]):

@@ -1,11 +1,22 @@
 """Sequence items, one for each transaction, and the sequences that send lists of them."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
-from pyuvm import uvm_sequence, uvm_sequence_item
+from pyuvm import uvm_sequence, uvm_sequence_item, uvm_sequencer
 
 from ualink.protocol.upli import Request, Response, Transaction
 from ualink.protocol.upli.checks.command_scoreboard import DeviceCommand
+
+
+class Sequencer(uvm_sequencer):
+    """First come, first served, as pyuvm's is, but with no task in between."""
+
+    bypass: Callable[[Request], Transaction] | None = None
+    """If set, a `RequestSequence` calls this, and makes no items."""
+
+    async def start_item(self, item: uvm_sequence_item) -> None:
+        await self.put_req(item)
+        await item.start_condition.wait()
 
 
 class RequestItem(uvm_sequence_item):
@@ -40,6 +51,9 @@ class RequestSequence(uvm_sequence):
         self.transactions: list[Transaction] = []
 
     async def body(self) -> None:
+        if bypass := getattr(self.sequencer, "bypass", None):
+            self.transactions += map(bypass, self._requests)
+            return
         for request in self._requests:
             item = RequestItem(request)
             await self.start_item(item)

@@ -1,18 +1,18 @@
-"""The cost of `ualink decode --summary` on a millisecond of a busy 800 Gb/s link, and on ten.
-
-Usage: python benchmarks/decoding.py [FLITS]
-"""
+"""Captures to read: a saturated link of ours, and Ethernet frames for the peers."""
 
 import json
-import os
-import subprocess
 import sys
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import cache
 from itertools import count, cycle, islice
 from pathlib import Path
 from random import Random
-from tempfile import TemporaryDirectory
+
+from processes import UALINK, cost_of
+from scapy.layers.inet import IP, UDP
+from scapy.layers.l2 import Ether
+from scapy.utils import wrpcap
 
 from ualink.pcap import CaptureWriter
 from ualink.pcap.records import Layer, Record, Tap
@@ -24,11 +24,21 @@ from ualink.protocol.station.port import LinkEvent
 from ualink.protocol.switch import Route, SwitchPort
 from ualink.protocol.upli import Request
 
-A_MILLISECOND = 156_250
+DL_FLITS, PACKETS, SCAPY_PACKETS = 20_000, 100_000, 10_000
 FLIT_TIME_PS = 6400
 ORDER = WireOrder()
 
+_FIELDS = [word for name in ("ip.src", "ip.dst", "udp.srcport", "udp.length") for word in ("-e", name)]
+_SCAPY_READER = """
+import sys, time
+from scapy.all import PcapReader
+started = time.process_time()
+count = sum(1 for packet in PcapReader(sys.argv[1]) if packet["UDP"].sport)
+print(count / (time.process_time() - started))
+"""
 
+
+@cache
 def burst() -> list[tuple[int, DlFlit]]:
     """Both directions of saturating writes and reads, until every tag and credit is back."""
     config = StationConfig(replace(lane_mode("800G-R4"), marker_period=1024))
@@ -67,43 +77,33 @@ def endless(flits: list[tuple[int, DlFlit]]) -> Iterator[Record]:
         yield Record(tap, ORDER.encode(flit._replace(header=header)), way, 0, turn * FLIT_TIME_PS)
 
 
-def measure(path: Path) -> tuple[float, float, int]:
-    """CPU seconds, the peak of resident memory in MB, and the Requests that it found."""
-    command = [
-        str(Path(sys.executable).with_name("ualink")),
-        "decode",
-        str(path),
-        "--summary",
-        "--json",
-    ]
-    with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
-        assert process.stdout
-        summary = json.load(process.stdout)
-        usage = os.wait4(process.pid, 0)[2]
-    if summary["first_anomaly"]:
-        raise SystemExit(f"The capture is not healthy: {summary['first_anomaly']}")
-    requests = sum(summary["taps"][0][way]["requests"] for way in "ab")
-    return usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024, requests
+def write_link(path: Path, dl_flits: int) -> None:
+    with CaptureWriter(path) as writer:
+        writer.write_all(islice(endless(burst()), dl_flits))
 
 
-def main(flits: int) -> None:
-    payloads, results = burst(), []
-    for size in flits, 10 * flits:
-        with TemporaryDirectory() as folder:
-            with CaptureWriter(path := Path(folder, "link.pcapng")) as writer:
-                writer.write_all(islice(endless(payloads), size))
-            seconds, peak, requests = measure(path)
-            megabytes = path.stat().st_size / 1e6
-        print(
-            f"{size:,} DL flits, {megabytes:,.0f} MB, {requests:,} Requests: "
-            f"{seconds:,.1f} CPU-seconds, {peak:.0f} MB at most",
-            flush=True,
-        )
-        results.append((seconds, peak))
-    (time, memory), (long_time, long_memory) = results
-    ratios = f"{long_time / time:.1f}x the time, {long_memory / memory:.2f}x the memory"
-    print(f"Ten times the flits: {ratios}")
+def ours(folder: Path) -> dict[str, float]:
+    """The whole command, which prints a line for each Request and Response."""
+    capture, summary = folder / "link.pcapng", folder / "summary.json"
+    if not capture.exists():
+        write_link(capture, DL_FLITS)
+        cost_of(UALINK, "decode", capture, "--summary", "--json", output=summary)
+    health = json.loads(summary.read_bytes())
+    if health["first_anomaly"]:
+        raise SystemExit(f"The capture is not healthy: {health['first_anomaly']}")
+    tl_flits = sum(health["taps"][0][way]["tl_flits"] for way in "ab")
+    return {"TL flits": tl_flits / cost_of(UALINK, "decode", capture).seconds}
 
 
-if __name__ == "__main__":
-    main(int(sys.argv[1]) if sys.argv[1:] else A_MILLISECOND)
+def peers(folder: Path) -> dict[str, float]:
+    """tshark's start counts, as ours does. Scapy's does not, since its capture is shorter."""
+    long, short, rate = folder / "long.pcap", folder / "short.pcap", folder / "rate"
+    if not long.exists():
+        ether = Ether(src="02:00:00:00:00:01", dst="02:00:00:00:00:02")
+        head = ether / IP(src="192.0.2.1", dst="192.0.2.2")
+        frames = [bytes(head / UDP(sport=40_000 + n, dport=9) / bytes(64)) for n in range(100)]
+        for path, packets in (long, PACKETS), (short, SCAPY_PACKETS):
+            wrpcap(str(path), frames * (packets // len(frames)), linktype=1)  # type: ignore[arg-type]
+    cost_of(sys.executable, "-c", _SCAPY_READER, short, output=rate)
+    seconds = cost_of("tshark", "-n", "-r", long, "-T", "fields", *_FIELDS).seconds
+    return {"tshark": PACKETS / seconds, "scapy": float(rate.read_bytes())}
