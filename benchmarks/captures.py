@@ -28,7 +28,9 @@ DL_FLITS, PACKETS, SCAPY_PACKETS = 20_000, 100_000, 10_000
 FLIT_TIME_PS = 6400
 ORDER = WireOrder()
 
-_FIELDS = [word for name in ("ip.src", "ip.dst", "udp.srcport", "udp.length") for word in ("-e", name)]
+_FIELDS = [
+    word for name in ("ip.src", "ip.dst", "udp.srcport", "udp.length") for word in ("-e", name)
+]
 _SCAPY_READER = """
 import sys, time
 from scapy.all import PcapReader

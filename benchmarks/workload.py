@@ -29,7 +29,9 @@ class Stopwatch:
         return 2 * TRANSFERS_PER_ROUND * rounds / (time.process_time() - self._started)
 
 
-async def peer_rate(write: Write, read: Read, size: int, in_flight: int = IN_FLIGHT, rounds: int = ROUNDS) -> float:
+async def peer_rate(
+    write: Write, read: Read, size: int, in_flight: int = IN_FLIGHT, rounds: int = ROUNDS
+) -> float:
     """Under cocotb."""
     from cocotb.triggers import gather
 

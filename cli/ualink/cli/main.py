@@ -1,6 +1,7 @@
 """Picks the command. Its module is imported only then, so that `--help` is instant."""
 
 import argparse
+import gc
 import importlib
 import io
 import os
@@ -28,6 +29,8 @@ _COMMANDS = {
 }
 _EXIT_STATUS = "Exit status: 0 all well, 1 a rule was broken, 2 could not run."
 COULD_NOT_RUN = 2
+_YOUNG_OBJECTS = 50_000
+"""Before the collector looks for cycles. Records and flits make few."""
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -51,6 +54,7 @@ def main(argv: Sequence[str] | None = None) -> int:
             module.add_arguments(command)
             # argparse cannot intermix where there are subcommands.
             parse = command.parse_args if name == "lab" else command.parse_intermixed_args
+            gc.set_threshold(_YOUNG_OBJECTS)
             return _run(module, parse(words[1:]))
     if parser.parse_args(words).version:
         from importlib.metadata import version

@@ -4,8 +4,7 @@ import shlex
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import ClassVar
-from typing import Any, get_args
+from typing import Any, ClassVar, get_args
 
 from ualink import rtl_models
 from ualink.binding import Description, DescriptionError, load_description

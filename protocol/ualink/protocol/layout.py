@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, TypeVar, cast
 
 from ualink.protocol.errors import UsageError
@@ -17,7 +18,7 @@ class Field:
     lsb: int
     bits: int
 
-    @property
+    @cached_property
     def mask(self) -> int:
         return (1 << self.bits) - 1 << self.lsb
 

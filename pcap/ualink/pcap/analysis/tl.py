@@ -41,7 +41,8 @@ class TlLink:
         self._findings.limit(NO_ENGINE, tap.engine_id is None)
         self._findings.limit(ENCRYPTED, tap.encrypted)
         self._pairs = pairs_for(tap, out, coverage, unsealing)
-        self._counts, self._is_two_way, self._last_busy = [0, 0], False, 0
+        self._counts, self._is_two_way = [0, 0], False
+        self._last_busy: Record | None = None
         self._unfinished: tuple[deque[TransferSeen], ...] = deque(), deque()
         self._begin(tap.start)
 
@@ -164,10 +165,10 @@ class TlLink:
                     out.append(TlMessageSeen(record, way, self._counts[way], half, bits))
         self._counts[way] += 1
         if found.carriers or found.payload or found.credits or found.ends_release:
-            self._last_busy = self._cycle_of(record)
+            self._last_busy = record
             if not stream.lost:
                 seen.under_way = self._follow_transfers(record, way, found)
-            if self._is_two_way:
+            if self._is_two_way and (found.carriers or found.credits or found.ends_release):
                 self._follow_credits(record, way, found)
         if self._findings.has_any:
             out += self._findings.take(record)
@@ -265,7 +266,8 @@ class TlLink:
             self._pairs.note_the_oldest(end)
         self._pairs.give_up(at_a_gap=end.precedes_a_gap)
         self._pairs.finish()
-        if 0 < self._tap.stall_cycles <= self._cycle_of(end) - self._last_busy:
+        last_busy = self._cycle_of(self._last_busy) if self._last_busy else 0
+        if 0 < self._tap.stall_cycles <= self._cycle_of(end) - last_busy:
             self._checker.time_is_up()
             self._out += self._findings.take(end)
         self._findings.note_exercised()

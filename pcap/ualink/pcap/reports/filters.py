@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 from ualink.pcap.analysis.items import CycleSeen, Event, Item, Pair, TlFlitSeen, TransferSeen
@@ -49,7 +50,7 @@ class Filter:
     way: str | None = None
     tap: str | None = None
 
-    @property
+    @cached_property
     def is_of_transfers(self) -> bool:
         return any((self.ids, self.tags, self.addresses, self.commands, self.statuses))
 

@@ -66,7 +66,13 @@ def chosen(items: Iterable[Item], view: View, wanted: Filter, *, idles: bool) ->
     """Events and violations belong to every view."""
     types = *_TYPES[view], Event, Broken
     for item in items:
-        if not isinstance(item, types) or (is_idle(item) and not idles):
+        if not isinstance(item, types):
+            continue
+        if type(item) is TransferSeen:
+            if wanted.passes(item):
+                yield item
+            continue
+        if is_idle(item) and not idles:
             continue
         is_above_the_flits = isinstance(item, TlFlitSeen) and item.record.tap.layer != Layer.TL
         is_repeated = isinstance(item, Event) and item.kind in _SAID_BY_A_TRANSFER

@@ -1,8 +1,9 @@
 """Walks the segments of payload flits, as their headers direct (6.3.4)."""
 
-from collections.abc import Iterator
+from dataclasses import dataclass
 from enum import Enum
-from typing import NamedTuple
+from functools import lru_cache
+from typing import Any, NamedTuple
 
 from ualink.protocol.dl.flits import (
     HALF_SEGMENT,
@@ -23,7 +24,8 @@ class Use(Enum):
     FILLER = "filler"
 
 
-class Piece(NamedTuple):
+@dataclass(slots=True)
+class Piece:
     use: Use
     segment: int
     sector: int
@@ -42,42 +44,64 @@ class Walker:
     def __init__(self) -> None:
         self.carry = 0
         """The sectors that the open TL flit still lacks."""
-        self._octets, self._message = b"", 0
+        self._octets, self._message = b"", (False, False)
 
     def resume(self, carry: int) -> None:
         """In mid-stream. Zeros stand for the part of the open TL flit that was not seen."""
         self.carry, self._octets = carry, bytes(SECTOR_BYTES * (HALF_SEGMENT - carry))
 
-    def pieces(self, flit: DlFlit) -> Iterator[Piece]:
+    def pieces(self, flit: DlFlit) -> list[Piece]:
         """A slot 1 for which there is no room is passed over."""
-        payload = flit.payload
-        for segment, header in enumerate(flit.segments):
-            at = start = SEGMENT_STARTS[segment]
-            end = start + SEGMENT_SECTORS[segment]
-            if header & ALT:
-                at += 1
-                yield Piece(
-                    Use.ALT, segment, start, payload[SECTOR_BYTES * start : SECTOR_BYTES * at]
-                )
-            if self.carry:
-                at += (count := self.carry)
-                yield self._extend(Use.CARRY, segment, at - count, payload, count)
-            for slot, use, fill_to in (0, Use.SLOT0, start + HALF_SEGMENT), (1, Use.SLOT1, end):
-                if header & SLOTS[slot] and at < end:
-                    self.carry, self._octets = HALF_SEGMENT, b""
-                    self._message = MESSAGE_BITS[slot].of(header)
-                    at += (count := min(HALF_SEGMENT, end - at))
-                    yield self._extend(use, segment, at - count, payload, count)
-                elif at < fill_to:
-                    octets = payload[SECTOR_BYTES * at : SECTOR_BYTES * fill_to]
-                    yield Piece(Use.FILLER, segment, at, octets)
-                    at = fill_to
+        payload, pieces = flit.payload, []
+        for use, segment, sector, span, message, lacking in _plan(self.carry, flit.segments):
+            octets, completes = payload[span], None
+            if lacking is not None:
+                if message is None:
+                    self._octets += octets
+                else:
+                    self._octets, self._message = octets, message
+                self.carry = lacking
+                if not lacking:
+                    completes = Flit.from_bytes(self._octets, *self._message)
+            pieces.append(Piece(use, segment, sector, octets, completes))
+        return pieces
 
-    def _extend(self, use: Use, segment: int, sector: int, payload: bytes, count: int) -> Piece:
-        octets = payload[SECTOR_BYTES * sector : SECTOR_BYTES * (sector + count)]
-        self._octets += octets
-        self.carry -= count
-        if self.carry:
-            return Piece(use, segment, sector, octets)
-        m1, m0 = map(bool, divmod(self._message, 2))
-        return Piece(use, segment, sector, octets, Flit.from_bytes(self._octets, m0, m1))
+
+class _Place(NamedTuple):
+    use: Use
+    segment: int
+    sector: int
+    span: slice
+    message: tuple[bool, bool] | None = None
+    """M0 and M1, where a TL flit starts."""
+    lacking: int | None = None
+    """Of a piece of a TL flit, the sectors that are still to come."""
+
+
+@lru_cache(maxsize=4096)
+def _plan(carry: int, headers: bytes) -> tuple[_Place, ...]:
+    """Where the pieces lie. A busy link has few such patterns."""
+    places: list[_Place] = []
+    at = 0
+
+    def take(use: Use, count: int, *of_a_tl_flit: Any) -> None:
+        nonlocal at
+        span = slice(SECTOR_BYTES * at, SECTOR_BYTES * (at + count))
+        places.append(_Place(use, segment, at, span, *of_a_tl_flit))
+        at += count
+
+    for segment, header in enumerate(headers):
+        at = start = SEGMENT_STARTS[segment]
+        end = start + SEGMENT_SECTORS[segment]
+        if header & ALT:
+            take(Use.ALT, 1)
+        if carry:
+            take(Use.CARRY, carry, None, 0)
+            carry = 0
+        for slot, use, fill_to in (0, Use.SLOT0, start + HALF_SEGMENT), (1, Use.SLOT1, end):
+            if header & SLOTS[slot] and at < end:
+                count, bits = min(HALF_SEGMENT, end - at), MESSAGE_BITS[slot].of(header)
+                take(use, count, (bool(bits & 1), bits > 1), carry := HALF_SEGMENT - count)
+            elif at < fill_to:
+                take(Use.FILLER, fill_to - at)
+    return tuple(places)

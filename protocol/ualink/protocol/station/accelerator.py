@@ -1,7 +1,6 @@
 """An Accelerator's station, with the Originator and the Completer above it (3.1.3, 3.1.4.3)."""
 
 from collections import deque
-from dataclasses import replace
 
 from ualink.protocol.errors import UsageError
 from ualink.protocol.security import SecurityBlock
@@ -76,8 +75,10 @@ class AcceleratorStation(Station):
             raise UsageError(
                 f"the station has {counted(len(self.ports), 'port')}, so no port {port}"
             )
-        self._queues[port].append(Transaction(replace(request, src=self.id, port=port)))
-        return self._queues[port][-1]
+        request = request.copy()
+        request.src, request.port = self.id, port
+        self._queues[port].append(transaction := Transaction(request))
+        return transaction
 
     @property
     def unfinished(self) -> int:

@@ -1,7 +1,8 @@
 """The twenty credit accounts, and the flow-control field that fills them (5.8, 5.9.6)."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from enum import StrEnum
+from functools import lru_cache
 from typing import NamedTuple
 
 from ualink.protocol.tl.layouts import FLOW_CONTROL, LAYOUTS
@@ -60,11 +61,14 @@ def merged(account: Account, shared_data: bool) -> Account:
     return SHARED_POOL if shared_data and account == RESPONSE_POOL else account
 
 
-def credits_in(word: int) -> Iterator[tuple[Account, int]]:
+@lru_cache(maxsize=4096)
+def credits_in(word: int) -> tuple[tuple[Account, int], ...]:
     """The counts of a flow-control field that are not 0."""
-    for credit_class, (count, vc, is_vc) in _GROUPS.items():
-        if word & count.mask:
-            yield Account(credit_class, vc.of(word) if word & is_vc.mask else None), count.of(word)
+    return tuple(
+        (Account(credit_class, vc.of(word) if word & is_vc.mask else None), count.of(word))
+        for credit_class, (count, vc, is_vc) in _GROUPS.items()
+        if word & count.mask
+    )
 
 
 def flow_control_word(credits: Iterable[tuple[Account, int]], ignored_vc: int = 0) -> int:

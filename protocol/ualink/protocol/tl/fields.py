@@ -83,43 +83,32 @@ def response_forms(part: ResponsePart) -> list[FieldType]:
 
 
 def encode(carrier: Carrier) -> int:
-    ftype, transfer = carrier.ftype, carrier.transfer
-    common = {
-        "ftype": ftype,
-        "vc": transfer.vc,
-        "tag": transfer.tag,
-        "pool": carrier.pool,
-        "dst": transfer.dst,
-    }
-    pack = _PACK[ftype]
+    transfer, pack = carrier.transfer, _PACK[carrier.ftype]
     if isinstance(transfer, ResponsePart):
-        is_read, length = bool(transfer.data), max(len(transfer.data) - 1, 0)
-        if ftype == CRSP_MULTI:
-            return pack(**common, length=length, is_read=is_read)
-        common |= {"offset": transfer.offset, "last": transfer.last and is_read}
-        if ftype == CRSP_SINGLE:
-            return pack(**common)
-        common |= {"src": transfer.src, "status": transfer.status}
-        return pack(**common, length=length, is_read=is_read)
-    common |= {"src": transfer.src, "asi": transfer.asi, "metadata": transfer.metadata}
-    if ftype == CREQ:
+        return _encode_response(carrier, transfer, pack)
+    if carrier.ftype == CREQ:
         return pack(
-            **common,
-            cmd=COMPRESSED_COMMANDS[transfer.cmd],
-            length=transfer.length >> 4,
+            ftype=CREQ, vc=transfer.vc, tag=transfer.tag, pool=carrier.pool, way=carrier.way,
+            src=transfer.src, dst=transfer.dst, asi=transfer.asi, metadata=transfer.metadata,
+            cmd=COMPRESSED_COMMANDS[transfer.cmd], length=transfer.length >> 4,
             addr=transfer.addr % (1 << REGION_LSB) >> 6,
-            way=carrier.way,
-        )
+        )  # fmt: skip
     return pack(
-        **common,
-        cmd=transfer.cmd,
-        attr=transfer.attr,
-        length=transfer.length,
-        addr=transfer.addr >> 2,
-        load=carrier.load,
-        way=carrier.way,
-        num_beats=transfer.num_beats,
-    )
+        ftype=UREQ, vc=transfer.vc, tag=transfer.tag, pool=carrier.pool, way=carrier.way,
+        src=transfer.src, dst=transfer.dst, asi=transfer.asi, metadata=transfer.metadata,
+        cmd=transfer.cmd, length=transfer.length, addr=transfer.addr >> 2, attr=transfer.attr,
+        load=carrier.load, num_beats=transfer.num_beats,
+    )  # fmt: skip
+
+
+def _encode_response(carrier: Carrier, part: ResponsePart, pack: Callable[..., int]) -> int:
+    ftype, is_read = carrier.ftype, bool(part.data)
+    word = pack(ftype=ftype, vc=part.vc, tag=part.tag, pool=carrier.pool, dst=part.dst)
+    if ftype != CRSP_SINGLE and is_read:
+        word |= pack(length=len(part.data) - 1, is_read=True)
+    if ftype != CRSP_MULTI:
+        word |= pack(offset=part.offset, last=part.last and is_read)
+    return word | pack(src=part.src, status=part.status) if ftype == URSP else word
 
 
 def _uncompressed_request(

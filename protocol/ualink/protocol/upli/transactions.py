@@ -1,7 +1,8 @@
 """Requests and Responses, each with all of its beats (2.7.3, 2.8)."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
+from operator import attrgetter
 from typing import NamedTuple, Self, TypedDict, Unpack
 
 from ualink.protocol.errors import UsageError
@@ -173,6 +174,10 @@ class Request:
         num_beats = max(len(beats) - 1, 0)
         return cls(cmd, addr, length, num_beats, attr, metadata, asi, data=beats, **header)
 
+    def copy(self) -> Self:
+        """It shares the list of beats."""
+        return type(self)(*_FIELDS_OF_A_REQUEST(self))
+
     @property
     def size(self) -> int:
         """The bytes that ReqLen names."""
@@ -227,6 +232,9 @@ class Request:
             text += f", port {self.port}"
         poison = ", poisoned" if any(beat.poisoned for beat in self.data) else ""
         return f"{text}, VC {self.vc}, ID {self.src} to {self.dst}{poison}"
+
+
+_FIELDS_OF_A_REQUEST = attrgetter(*[each.name for each in fields(Request)])
 
 
 @dataclass(slots=True)

@@ -50,6 +50,8 @@ class Channels:
 
     def sends(self, channel: int) -> bool:
         """TL flits stop as soon as offline is wished for, so that the last one can end first."""
+        if not (self._wishes or self._asked or self._agreed or self._confirming):
+            return channel in self.online
         offline, wish = channel, self._wishes.get(channel) if channel == TL_CHANNEL else None
         return channel in self.online and offline not in (wish, *self._in_hand(channel))
 

@@ -76,17 +76,19 @@ def _check_compressed_request(carrier: Carrier, request: Request, judge: Judge) 
 
 
 def _check_response(carrier: Carrier, part: ResponsePart, judge: Judge) -> None:
-    def expect_zero(rule: str, name: str) -> None:
-        field = LAYOUTS[carrier.ftype].fields[name]
-        if fail := judge.check(rule, not carrier.word & field.mask):
-            fail(f"{field.spec_name} 0 for {part}", f"{field.spec_name} {field.of(carrier.word)}")
-
     if carrier.ftype == CRSP_MULTI and not part.data:
-        expect_zero("TL.crsp-write-len-zero", "length")
+        _expect_zero(carrier, judge, "TL.crsp-write-len-zero", "length")
     if carrier.ftype == URSP and len(part.data) != 1:
-        expect_zero("TL.ursp-offset-zero", "offset")
+        _expect_zero(carrier, judge, "TL.ursp-offset-zero", "offset")
     if carrier.ftype == URSP and not part.data:
-        expect_zero("TL.ursp-write-len-zero", "length")
-        expect_zero("TL.ursp-write-last-zero", "last")
+        _expect_zero(carrier, judge, "TL.ursp-write-len-zero", "length")
+        _expect_zero(carrier, judge, "TL.ursp-write-last-zero", "last")
         if fail := judge.check("TL.no-isolate-on-link", part.status != ISOLATE):
             fail("no ISOLATE beyond an Accelerator's own Originator", f"{part}")
+
+
+def _expect_zero(carrier: Carrier, judge: Judge, rule: str, name: str) -> None:
+    field = LAYOUTS[carrier.ftype].fields[name]
+    if fail := judge.check(rule, not carrier.word & field.mask):
+        expected = f"{field.spec_name} 0 for {carrier.transfer}"
+        fail(expected, f"{field.spec_name} {field.of(carrier.word)}")

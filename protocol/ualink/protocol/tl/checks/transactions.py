@@ -1,7 +1,6 @@
 """Judges the UPLI rules that a link's flits can show."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 
 from ualink.protocol.findings import Judge, Ledger
 from ualink.protocol.tl.checks.unpacker import Unpacked
@@ -43,15 +42,16 @@ class TransactionChecker:
                     context.recent.append(transaction := Transaction(request, cycle))
                     self._pairing.add(transaction)
         for carrier in found.completed:
-            request = carrier.transfer
-            for count, beat in enumerate(request.data if isinstance(request, Request) else (), 1):
-                if isinstance(request, Request) and not beat.poisoned:
-                    so_far = (
-                        request
-                        if count == len(request.data)
-                        else replace(request, data=request.data[:count])
-                    )
-                    check_data_beat(so_far, context.config, self._judge)
+            if isinstance(request := carrier.transfer, Request) and request.data:
+                self._check_data(request)
+
+    def _check_data(self, request: Request) -> None:
+        so_far = request.copy()
+        so_far.data = []
+        for beat in request.data:
+            so_far.data.append(beat)
+            if not beat.poisoned:
+                check_data_beat(so_far, self._context.config, self._judge)
 
     def responses(self, found: Unpacked, cycle: int) -> None:
         """`found` is of the other direction."""

@@ -2,7 +2,6 @@
 
 from collections import Counter, deque
 from dataclasses import dataclass, field
-from typing import NamedTuple
 
 from ualink.protocol.errors import UsageError
 from ualink.protocol.findings import Judge, Ledger
@@ -33,9 +32,11 @@ from ualink.protocol.wording import counted
 
 _HISTORY = 6
 _MESSAGE_TYPES = frozenset(MessageType)
+_DATA = Half.DATA
 
 
-class PayloadHalf(NamedTuple):
+@dataclass(slots=True)
+class PayloadHalf:
     carrier: Carrier
     number: int
     """Its place in the payload, from 0."""
@@ -120,9 +121,17 @@ class Unpacker:
         self.flits += 1
         if self._awaits_opening and any(flit):
             self._check_opening(flit)
-        if not self.lost:
+        if self.lost:
+            return found
+        lower, upper, m0, m1 = flit
+        if self._owed > 1 and not (m0 or m1):
+            found.halves = self._read_payload(found, lower), self._read_payload(found, upper)
+        else:
             found.halves = self._read_lower(found), self._read_upper(found)
+        if found.carriers:
             self._check_rates(found.carriers)
+        self.request_allowance += self.request_allowance < REQUEST_ALLOWANCE
+        self.response_allowance += self.response_allowance < RESPONSE_ALLOWANCE
         return found
 
     def _lose(self, rule: str, expected: str, actual: str) -> None:
@@ -293,7 +302,7 @@ class Unpacker:
             return Half.POISON if poisoned else Half.DATA
         carrier, halves = self._open[0]
         transfer, number = carrier.transfer, carrier.halves_in
-        beats, kind = transfer.data, Half.POISON if poisoned else Half.DATA
+        beats, kind = transfer.data, Half.POISON if poisoned else _DATA
         if number == 2 * len(beats):
             assert isinstance(transfer, Request)
             kind = Half.BYTE_ENABLES
@@ -321,15 +330,13 @@ class Unpacker:
             found.completed.append(self._open.popleft()[0])
 
     def _check_rates(self, carriers: list[Carrier]) -> None:
-        requests = sum(isinstance(each.transfer, Request) for each in carriers) if carriers else 0
-        self.request_allowance = self._allowance_after(
-            "request", requests, self.request_allowance, REQUEST_ALLOWANCE
-        )
-        self.response_allowance = self._allowance_after(
-            "response", len(carriers) - requests, self.response_allowance, RESPONSE_ALLOWANCE
-        )
+        requests = len([each for each in carriers if isinstance(each.transfer, Request)])
+        if requests:
+            self.request_allowance = self._spend("request", requests, self.request_allowance)
+        if responses := len(carriers) - requests:
+            self.response_allowance = self._spend("response", responses, self.response_allowance)
 
-    def _allowance_after(self, kind: str, sent: int, allowance: int, limit: int) -> int:
-        if sent and (fail := self.judge.check(f"TL.{kind}-rate-limit", sent <= allowance)):
+    def _spend(self, kind: str, sent: int, allowance: int) -> int:
+        if fail := self.judge.check(f"TL.{kind}-rate-limit", sent <= allowance):
             fail(f"at most {allowance}, after what the last flits held", counted(sent, kind))
-        return min(limit, max(allowance - sent, 0) + 1)
+        return max(allowance - sent, 0)

@@ -1,6 +1,8 @@
 """Turns a link's flits into the events that UPLI would show, so that its scoreboards apply."""
 
-from ualink.protocol.tl.checks.unpacker import PayloadHalf, Unpacked
+from operator import attrgetter
+
+from ualink.protocol.tl.checks.unpacker import Unpacked
 from ualink.protocol.tl.fields import Carrier
 from ualink.protocol.tl.transfers import ResponsePart
 from ualink.protocol.upli.checks.events import (
@@ -12,6 +14,8 @@ from ualink.protocol.upli.checks.events import (
 )
 from ualink.protocol.upli.signals import RdRspBeat, WrRspBeat, assemble
 from ualink.protocol.upli.transactions import Payload, Request, Transaction
+
+_HEADER_OF = attrgetter(*WrRspBeat._fields)
 
 
 class UpliView:
@@ -60,20 +64,17 @@ class UpliView:
 
 def response_beats(found: Unpacked) -> list[RdRspBeat | WrRspBeat]:
     """Those that are whole with this flit."""
-    parts = [c.transfer for c in found.carriers if isinstance(c.transfer, ResponsePart)]
-    writes = [_header(part) for part in parts if not part.data]
-    return [*writes, *filter(None, map(_beat_ended_by, found.payload))]
-
-
-def _header(part: ResponsePart) -> WrRspBeat:
-    return WrRspBeat(part.status, part.src, part.dst, part.tag, part.vc, part.port, part.auth_tag)
-
-
-def _beat_ended_by(half: PayloadHalf) -> RdRspBeat | None:
-    part, at = half.carrier.transfer, half.number >> 1
-    if not isinstance(part, ResponsePart) or not half.number & 1:
-        return None
-    more, (data, _, poisoned) = len(part.data) - 1, part.data[at]
-    return RdRspBeat(
-        *_header(part), more, part.offset + at, part.last and at == more, poisoned, data
-    )
+    beats: list[RdRspBeat | WrRspBeat] = []
+    for carrier in found.carriers:
+        if isinstance(part := carrier.transfer, ResponsePart) and not part.data:
+            beats.append(WrRspBeat(*_HEADER_OF(part)))
+    for half in found.payload:
+        if half.number & 1 and isinstance(part := half.carrier.transfer, ResponsePart):
+            at, more = half.number >> 1, len(part.data) - 1
+            (data, _, poisoned), is_last = part.data[at], part.last and at == more
+            beats.append(
+                RdRspBeat._make(
+                    (*_HEADER_OF(part), more, part.offset + at, is_last, poisoned, data)
+                )
+            )
+    return beats

@@ -75,8 +75,8 @@ class Returns:
     def fields_due(self, now: int) -> int:
         if self.withheld or not self.pending:
             return 0
-        due = Counter(each.credit_class for each in self.pending if self._is_due(each, now))
-        return max(due.values(), default=0)
+        due = [each.credit_class for each in self.pending if self._is_due(each, now)]
+        return max(map(due.count, due)) if due else 0
 
     def _is_due(self, account: Account, now: int) -> bool:
         count = self.pending[account]
@@ -91,12 +91,14 @@ class Returns:
 
     def take_fields(self, room: int, now: int, packing: Packing) -> list[int]:
         """No account is in two of them."""
-        if self.withheld or not self.pending:
+        if self.withheld or not (self.pending and room):
             return []
-        waiting = sorted(self.pending, key=lambda a: (not self._is_due(a, now), self._since[a]))
+        waiting = [*self.pending]
+        if len(waiting) > 1:
+            waiting.sort(key=lambda account: (not self._is_due(account, now), self._since[account]))
         if packing.lone_credits:
             waiting.sort(key=lambda account: -self.pending[account])
-        fields: list[dict[CreditClass, tuple[Account, int]]] = [{} for _ in range(room)]
+        fields: list[dict[CreditClass, tuple[Account, int]]] = [{} for _ in waiting[:room]]
         for account in waiting:
             for groups in fields:
                 if not (groups if packing.lone_credits else account.credit_class in groups):

@@ -6,12 +6,11 @@ from random import Random
 
 from ualink.protocol.tl.config import StreamConfig
 from ualink.protocol.tl.fields import Carrier, encode
-from ualink.protocol.tl.flits import AUTH_TAG_BITS, HALF_BITS, SECTOR_BITS, Flit, MessageType
+from ualink.protocol.tl.flits import AUTH_TAG_BITS, HALF, HALF_BITS, SECTOR_BITS, Flit, MessageType
 from ualink.protocol.tl.layouts import LAYOUTS, UREQ
 from ualink.protocol.tl.models.choices import Packing
 from ualink.protocol.tl.transfers import (
     Transfer,
-    data_half,
     enables_half,
     enables_in_use,
     has_enables,
@@ -47,10 +46,13 @@ class Framer:
     def control_flit(self, carriers: Sequence[Carrier], credits: Mapping[int, int]) -> Flit:
         """The carriers are in rising order. `credits` has flow-control fields by sector."""
         packing, swapping = self.packing, bool(self.owed)
-        control = sum(word << SECTOR_BITS * sector for sector, word in credits.items())
+        control = 0
+        for sector, word in credits.items():
+            control |= word << SECTOR_BITS * sector
         for carrier in carriers:
             control |= self._field(carrier) << SECTOR_BITS * carrier.sector
-            self.owed += self._payload(carrier.transfer)
+            if carrier.transfer.data:
+                self.owed += self._payload(carrier.transfer)
         if self._config.auth and carriers:
             tags = [each.transfer.auth_tag << AUTH_TAG_BITS * n for n, each in enumerate(carriers)]
             return Flit(control, sum(tags))
@@ -95,11 +97,12 @@ class Framer:
         return word
 
     def _payload(self, transfer: Transfer) -> Iterator[_Half]:
-        for number in range(2 * len(transfer.data)):
-            if transfer.data[number >> 1].poisoned:
-                yield self.message(MessageType.POISONED_DATA), True
+        for data, _, poisoned in transfer.data:
+            if poisoned:
+                yield from ((self.message(MessageType.POISONED_DATA), True) for _ in range(2))
             else:
-                yield data_half(transfer, number), False
+                yield data & HALF, False
+                yield data >> HALF_BITS, False
         if has_enables(transfer, self._config):
             assert isinstance(transfer, Request)
             half = enables_half(transfer, self._config)

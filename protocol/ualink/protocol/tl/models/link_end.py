@@ -20,6 +20,8 @@ from ualink.protocol.tl.models.seating import free_sectors
 from ualink.protocol.tl.transfers import ResponsePart, Transfer
 from ualink.protocol.upli.transactions import Request, Response
 
+_NOP = Flit()
+
 
 class LinkEnd:
     """From one reset or link-up to the next. It owns no clock.
@@ -113,9 +115,9 @@ class LinkEnd:
         self._packer.dictated.append(carriers)
 
     def _checked(self, transfer: Request | Response) -> Transfer:
-        if not isinstance(transfer, Request | Response):
-            raise UsageError(f"a TL carries a Request or a Response, not {transfer!r}")
-        if not isinstance(transfer, Request | ResponsePart):
+        if not isinstance(transfer, Transfer):
+            if not isinstance(transfer, Response):
+                raise UsageError(f"a TL carries a Request or a Response, not {transfer!r}")
             transfer = ResponsePart.whole(transfer)
         refuse_transfer(transfer, self.config)
         return transfer
@@ -124,9 +126,9 @@ class LinkEnd:
         """The next flit, or None if there is nothing to send."""
         flit, carriers = self._useful_flit()
         if flit is not None:
-            self._nops_due = self.packing.trailing_nops
+            self._nops_due = self._packer.packing.trailing_nops
         elif self._nops_due > 0 or (self._packer.dictated and self._packer.is_rate_limited):
-            flit, self._nops_due = Flit(), self._nops_due - 1
+            flit, self._nops_due = _NOP, self._nops_due - 1
         else:
             return None
         self._flits_sent += 1
@@ -186,11 +188,13 @@ class LinkEnd:
             (self._requests if is_request else self._responses).append(carrier)
 
     def _fault_in(self, found: Unpacked) -> str:
-        violations = self._unpacker.ledger.violations
-        failure = next((each for each in violations if each.fails), None)
-        violations.clear()
-        if failure:
-            return f"{failure.rule} at {failure.where}: {failure.actual}"
+        if violations := self._unpacker.ledger.violations:
+            failure = next((each for each in violations if each.fails), None)
+            violations.clear()
+            if failure:
+                return f"{failure.rule} at {failure.where}: {failure.actual}"
+        if not (found.carriers or found.payload):
+            return ""
         if not self._back_off.rx_cache and any(each.ftype == CREQ for each in found.carriers):
             return f"flit {found.number} has a compressed Request, and the receive cache is off"
         filled = [accounts_of(each.transfer, each.pool)[0] for each in found.carriers]
@@ -221,8 +225,10 @@ class LinkEnd:
         if not arrived:
             return None
         carrier = arrived.popleft()
-        accounts = accounts_of(carrier.transfer, carrier.pool)
-        for account, count in zip(accounts, (1, len(carrier.transfer.data)), strict=True):
-            self._free_buffers[merged(account, self._shared_data)] += count
-            self._returns.add(account, count, self._flits_sent)
+        cmd, data = accounts_of(carrier.transfer, carrier.pool)
+        self._free_buffers[cmd] += 1
+        self._returns.add(cmd, 1, self._flits_sent)
+        if beats := len(carrier.transfer.data):
+            self._free_buffers[merged(data, self._shared_data)] += beats
+            self._returns.add(data, beats, self._flits_sent)
         return carrier.transfer

@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Sequence
+from operator import attrgetter
 from random import Random
 
 from ualink.protocol.tl.config import StreamConfig
@@ -21,6 +22,8 @@ from ualink.protocol.tl.transfers import Transfer
 from ualink.protocol.upli.transactions import Request
 
 _REQUESTS, _READS, _WRITES = _QUEUES = range(3)
+_FULL_ALLOWANCES = REQUEST_ALLOWANCE, RESPONSE_ALLOWANCE
+_TURNS = [[(first + turn) % len(_QUEUES) for turn in _QUEUES] for first in _QUEUES]
 
 KIND_OF_FIELD = (
     "flow_control",
@@ -46,20 +49,22 @@ class Packer:
         self._cache = TransmitCache(config, back_off.tx_cache, random)
         self._queues: list[deque[Transfer]] = [deque() for _ in _QUEUES]
         self._chosen: list[list[Carrier]] = []
-        self._first_turn = 0
-        self._allowances = REQUEST_ALLOWANCE, RESPONSE_ALLOWANCE
+        self._first_turn = self._sectors_used = 0
+        self._allowances = _FULL_ALLOWANCES
 
     @property
     def waiting(self) -> int:
-        return sum(map(len, self._queues)) + sum(map(len, self.dictated))
+        requests, reads, writes = self._queues
+        waiting = len(requests) + len(reads) + len(writes)
+        return waiting + sum(map(len, self.dictated)) if self.dictated else waiting
 
     @property
     def queued(self) -> list[int]:
-        return [len(queue) for queue in self._queues]
+        return [*map(len, self._queues)]
 
     @property
     def is_rate_limited(self) -> bool:
-        return self._allowances != (REQUEST_ALLOWANCE, RESPONSE_ALLOWANCE)
+        return self._allowances != _FULL_ALLOWANCES
 
     def add(self, transfer: Transfer) -> None:
         is_request = isinstance(transfer, Request)
@@ -68,19 +73,24 @@ class Packer:
 
     def end_flit(self, sent: Sequence[Carrier]) -> None:
         """Every flit restores one of each allowance, whatever it holds."""
-        requests = sum(isinstance(each.transfer, Request) for each in sent)
+        of_requests, of_responses = self._allowances
+        for carrier in sent:
+            is_request = isinstance(carrier.transfer, Request)
+            of_requests, of_responses = of_requests - is_request, of_responses - (not is_request)
         self._allowances = (
-            min(REQUEST_ALLOWANCE, self._allowances[0] - requests + 1),
-            min(RESPONSE_ALLOWANCE, self._allowances[1] - (len(sent) - requests) + 1),
+            of_requests + (of_requests < REQUEST_ALLOWANCE),
+            of_responses + (of_responses < RESPONSE_ALLOWANCE),
         )
 
     def choose(self, room: int) -> list[Carrier]:
         """Paid for and seated in at most so many sectors, in rising order."""
         if self.dictated:
             return self._take_dictated()
-        self._chosen = [[] for _ in _QUEUES]
-        turns = [(self._first_turn + turn) % len(_QUEUES) for turn in _QUEUES]
+        turns = _TURNS[self._first_turn]
         self._first_turn = turns[1]
+        if not any(self._queues) and not self.packing.scatter:
+            return []
+        self._chosen, self._sectors_used = [[], [], []], 0
         while turns := [queue for queue in turns if self._take(queue, room)]:
             pass
         if room - self._sectors_used == 1:
@@ -89,11 +99,8 @@ class Packer:
             scatter(self._chosen, self._random)
         else:
             seat(self._chosen)
-        return sorted((c for queue in self._chosen for c in queue), key=lambda c: c.sector)
-
-    @property
-    def _sectors_used(self) -> int:
-        return sum(FIELD_SECTORS[each.ftype] for queue in self._chosen for each in queue)
+        requests, reads, writes = self._chosen
+        return sorted([*requests, *reads, *writes], key=attrgetter("sector"))
 
     def _fill_last_sector(self, room: int) -> None:
         """A one-sector Response can wait for company, if a Request then fills the half."""
@@ -101,11 +108,13 @@ class Packer:
             chosen = self._chosen[queue]
             if len(chosen) > (queue == _READS) and FIELD_SECTORS[chosen[-1].ftype] == 1:
                 deferred = chosen.pop()
+                self._sectors_used -= 1
                 if self._take(_REQUESTS, room):
                     self.balances.take_back(deferred)
                     self._queues[queue].appendleft(deferred.transfer)
                 else:
                     chosen.append(deferred)
+                    self._sectors_used += 1
                 return
 
     def _take(self, queue: int, room: int) -> bool:
@@ -115,6 +124,7 @@ class Packer:
         self._chosen[queue].append(carrier)
         if self._may_send(carrier, room) and self._pay(carrier):
             self._queues[queue].popleft()
+            self._sectors_used += FIELD_SECTORS[carrier.ftype]
             self._cache.issue(carrier)
             return True
         self._chosen[queue].pop()
@@ -122,13 +132,16 @@ class Packer:
 
     def _may_send(self, latest: Carrier, room: int) -> bool:
         requests, reads, writes = self._chosen
-        everything, kind = [*requests, *reads, *writes], KIND_OF_FIELD[latest.ftype]
-        alike = sum(KIND_OF_FIELD[each.ftype] == kind for each in everything)
+        everything, kind = requests + reads + writes, KIND_OF_FIELD[latest.ftype]
+        cap = getattr(self._back_off, kind)
         return (
-            self._within_allowances(len(requests), len(reads) + len(writes))
+            self._sectors_used + FIELD_SECTORS[latest.ftype] <= min(room, SECTORS)
+            and self._within_allowances(len(requests), len(reads) + len(writes))
             and not (self._config.auth and len(everything) > AUTH_TAG_SLOTS)
-            and alike <= getattr(self._back_off, kind)
-            and self._sectors_used <= min(room, SECTORS)
+            and (
+                len(everything) <= cap
+                or sum(KIND_OF_FIELD[each.ftype] == kind for each in everything) <= cap
+            )
             and seat(self._chosen)
         )
 

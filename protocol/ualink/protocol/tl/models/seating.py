@@ -1,6 +1,7 @@
 """Finds sectors for fields: aligned to their size, and each queue's in rising order (5.1.1)."""
 
 from collections.abc import Iterable, Sequence
+from functools import cache
 from random import Random
 
 from ualink.protocol.tl.fields import Carrier
@@ -8,6 +9,7 @@ from ualink.protocol.tl.flits import SECTORS
 from ualink.protocol.tl.layouts import FIELD_SECTORS
 
 _SCATTER_TRIES = 8
+_FREE = [[at for at in range(SECTORS) if not taken >> at & 1] for taken in range(1 << SECTORS)]
 
 
 def footprint(carrier: Carrier) -> int:
@@ -15,8 +17,7 @@ def footprint(carrier: Carrier) -> int:
 
 
 def free_sectors(carriers: Iterable[Carrier]) -> list[int]:
-    taken = sum(map(footprint, carriers))
-    return [sector for sector in range(SECTORS) if not taken >> sector & 1]
+    return [*_FREE[sum(map(footprint, carriers))]]
 
 
 def seat(queues: Sequence[Sequence[Carrier]], random: Random | None = None) -> bool:
@@ -26,14 +27,18 @@ def seat(queues: Sequence[Sequence[Carrier]], random: Random | None = None) -> b
         above = 0
         for carrier in queue:
             size = FIELD_SECTORS[carrier.ftype]
-            starts = range(-(-above // size) * size, SECTORS, size)
-            free = [start for start in starts if not taken >> start & (1 << size) - 1]
-            if not free:
+            if not (free := _starts(size, above, taken)):
                 return False
-            carrier.sector = random.choice(free) if random else free[0]
-            taken |= footprint(carrier)
-            above = carrier.sector + size
+            carrier.sector = sector = random.choice(free) if random else free[0]
+            taken |= (1 << size) - 1 << sector
+            above = sector + size
     return True
+
+
+@cache
+def _starts(size: int, above: int, taken: int) -> tuple[int, ...]:
+    aligned = range(-(-above // size) * size, SECTORS, size)
+    return tuple(start for start in aligned if not taken >> start & (1 << size) - 1)
 
 
 def scatter(queues: Sequence[Sequence[Carrier]], random: Random) -> None:

@@ -2,8 +2,6 @@
 
 from collections import deque
 from collections.abc import Callable
-from dataclasses import fields
-from operator import attrgetter
 
 from ualink.protocol.errors import UsageError
 from ualink.protocol.upli.encodings import ISOLATE, TAG_BITS, Status
@@ -26,7 +24,6 @@ from ualink.protocol.upli.transactions import ANY, Payload, Request, Response, T
 from ualink.protocol.wording import counted
 
 _TAGS = 1 << TAG_BITS
-_FIELDS_OF = attrgetter(*[field.name for field in fields(Request)])
 
 
 class Originator(Endpoint):
@@ -52,7 +49,7 @@ class Originator(Endpoint):
 
     def submit(self, request: Request) -> Transaction:
         """Queue a copy of the Request. One with a tag of its own waits until that tag is free."""
-        request = Request(*_FIELDS_OF(request))
+        request = request.copy()
         if request.port == ANY:
             request.port = port_for_region(request.dst, request.addr, self.ports)
         if not 0 <= request.port < self.ports:
