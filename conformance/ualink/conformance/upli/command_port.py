@@ -20,6 +20,7 @@ class CommandPort:
         self._bench, self._scoreboard, self._which = bench, scoreboard, which
         self._commands: list[DeviceCommand] = []
         self._to_issue: Queue[int] = Queue()
+        self._fields = _FIELDS + ("asi",) * ("asi" in bench.design.device_fields)
         self.last_active = 0
 
     def start(self) -> None:
@@ -36,12 +37,17 @@ class CommandPort:
     async def _issue_commands(self) -> None:
         while True:
             command = self._commands[number := await self._to_issue.get()]
-            fields = {name: getattr(command, name) for name in _FIELDS}
+            fields = {name: getattr(command, name) for name in self._fields}
             await self._bench.hooks.issue(*self._which, number, **fields)
+            command.taken = True
 
     async def _collect_completions(self) -> None:
         while True:
             number, status, data, poisoned = await self._bench.hooks.completion(*self._which)
+            if number is None:
+                self._scoreboard.completed_nothing(status)
+                await self._bench.cycles(1)
+                continue
             if number not in range(len(self._commands)):
                 raise HookError(f"completion returned {number!r}, which issue was never given")
             self.last_active = self._bench.clocking.cycle

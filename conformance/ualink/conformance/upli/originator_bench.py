@@ -21,7 +21,14 @@ from ualink.protocol.upli.checks.command_scoreboard import (
     CommandScoreboard,
     DeviceCommand,
 )
-from ualink.protocol.upli.encodings import ADDRESS_BITS, BEAT_BYTES, ID_BITS, REGION_BYTES, WRITES
+from ualink.protocol.upli.encodings import (
+    ADDRESS_BITS,
+    BEAT_BYTES,
+    ID_BITS,
+    MEMORY_COMMANDS,
+    REGION_BYTES,
+    WRITES,
+)
 
 
 def command_for(request: Request) -> DeviceCommand:
@@ -29,13 +36,13 @@ def command_for(request: Request) -> DeviceCommand:
     data = b"".join(beat.data.to_bytes(BEAT_BYTES, "little") for beat in request.data)
     enables = sum(beat.enables << BEAT_BYTES * at for at, beat in enumerate(request.data))
     fields = request.cmd, request.dst, request.addr, request.size, data, enables
-    return DeviceCommand(*fields, request.vc, request.attr, request.metadata)
+    return DeviceCommand(*fields, request.vc, request.attr, request.metadata, request.asi)
 
 
 def _step(command: DeviceCommand) -> Step:
     return Step(
         "issue",
-        source_of(command, "pieces", "completion"),
+        source_of(command, "taken", "pieces", "completion"),
         str(command).removeprefix("the command "),
     )
 
@@ -49,7 +56,11 @@ class OriginatorBench(Bench):
         self.device.atomics = table or {}
         self._configure_agent("env.agent", job.design.interfaces[0]).device = self.device
         self.scoreboard = CommandScoreboard(
-            self.verdict.of_design, table, lambda: self.clocking.cycle
+            self.verdict.of_design,
+            table,
+            lambda: self.clocking.cycle,
+            job.design.device_fields,
+            sees_all_poison=True,
         )
         self._port = CommandPort(self, self.scoreboard)
         ConfigDB().set(test, "env.scoreboard", "judge", self.scoreboard)
@@ -114,8 +125,18 @@ class OriginatorBench(Bench):
                 request.dst = dst
                 command = command_for(request)
             command.vc = random.choice(vcs or self.vcs)
+            self._vary_device_fields(command, random)
             commands.append(command)
         await self.issue(commands)
+
+    def _vary_device_fields(self, command: DeviceCommand, random: Random) -> None:
+        declared = self.design.device_fields
+        if "asi" in declared and command.cmd in MEMORY_COMMANDS:
+            command.asi = random.getrandbits(2)
+        if "metadata" in declared and command.cmd in MEMORY_COMMANDS:
+            command.metadata = random.getrandbits(8)
+        if "attr" in declared and command.cmd == Command.WRITE:
+            command.attr = random.getrandbits(8)
 
     def park_requests(self) -> list[Request]:
         """Until the next reset, Requests gather unanswered in the list that this returns."""
@@ -141,6 +162,13 @@ class OriginatorBench(Bench):
     def owes_response_credits(self) -> bool:
         checker = self.agent.checker
         return any(any(checker.credits(each).waits_for_refunds()) for each in (RD_RSP, WR_RSP))
+
+    async def responses_sunk(self) -> bool:
+        """Wait for every queued Response beat to leave, and for its credit to come back."""
+        model = self.agent.model
+        await self.within(lambda: not model.unsent)
+        await self.cycles(2)  # For the last beat to reach the checker.
+        return await self.within(lambda: not model.unsent and not self.owes_response_credits)
 
     def _is_busy(self) -> bool:
         return bool(self.scoreboard.open)

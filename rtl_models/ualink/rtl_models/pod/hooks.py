@@ -64,5 +64,5 @@ class Hooks(SwitchHooks):
     async def issue(self, accelerator: int, number: int, **command: Any) -> None:
         await self._originators[accelerator].issue(number, **command)
 
-    async def completion(self, accelerator: int) -> tuple[int, int, bytes, bool]:
+    async def completion(self, accelerator: int) -> tuple[int | None, int, bytes, bool]:
         return await self._originators[accelerator].completion()

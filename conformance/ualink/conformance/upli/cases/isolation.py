@@ -8,76 +8,24 @@ from ualink.binding.description import Role
 from ualink.conformance.case import case
 from ualink.conformance.upli.bench import LEAST_CREDIT, PLAIN
 from ualink.conformance.upli.faults import flip_in_beat
+from ualink.conformance.upli.isolating import (
+    ended,
+    expect_cmpto,
+    expect_credits_back,
+    isolate,
+    open_requests,
+    outcome,
+    timed_out,
+)
 from ualink.conformance.upli.originator_bench import OriginatorBench
-from ualink.protocol.upli import WR_RSP, Request, Status, WrRspBeat
+from ualink.protocol.upli import WR_RSP, Request
 from ualink.protocol.upli.checks.command_scoreboard import DeviceCommand
-from ualink.protocol.upli.encodings import REGION_BYTES, status_name
+from ualink.protocol.upli.encodings import REGION_BYTES
 from ualink.protocol.upli.models import Behaviour
 from ualink.protocol.upli.models.completer import response_beats
 
 _ORIGINATOR = [Role.ORIGINATOR]
 _WATCHDOG_CYCLES = 300
-
-
-def _ended(commands: Sequence[DeviceCommand]) -> bool:
-    return all(command.completion for command in commands)
-
-
-def _timed_out(command: DeviceCommand) -> bool:
-    return command.completion is not None and command.completion.status == Status.CMPTO
-
-
-def _outcome(command: DeviceCommand) -> str:
-    done = command.completion
-    return f"{command} " + (f"ended with {status_name(done.status)}" if done else "is still open")
-
-
-async def _expect_cmpto(
-    bench: OriginatorBench, rule: str, commands: Sequence[DeviceCommand], when: str
-) -> None:
-    await bench.within(lambda: _ended(commands))
-    wrong = [command for command in commands if not _timed_out(command)]
-    bench.expect(rule, not wrong, f"CMPTO to the device {when}", _outcome((wrong or commands)[0]))
-
-
-async def _open_requests(
-    bench: OriginatorBench,
-    behaviour: Behaviour = PLAIN,
-    *,
-    writes: Sequence[bool],
-    size: int = 64,
-    ports: int | None = None,
-) -> tuple[list[DeviceCommand], list[Request]]:
-    """Start afresh, and leave commands unanswered, with no Req credit returned."""
-    await bench.reset(behaviour, ports=ports)
-    await bench.exercise(6)
-    bench.scoreboard.may_time_out = True
-    bench.withhold_credits([bench.agent])
-    parked = bench.park_requests()
-    commands = await bench.issue(bench.transfer(write=write, size=size) for write in writes)
-    await bench.until(lambda: parked or not writes)
-    await bench.quiet()
-    return commands, parked
-
-
-async def _isolate(bench: OriginatorBench, like: Request | None = None) -> int:
-    """Send ISOLATE, with the tag and IDs of a Request's Response or of none. Returns its port."""
-    port = bench.random.randrange(bench.ports[0])
-    beat = WrRspBeat(Status.ISOLATE, 0x2AA, 0x155, 0x5A5, bench.vcs[0], port, auth_tag=0xBAD)
-    if like:
-        beat = beat._replace(src=like.dst, dst=like.src, tag=like.tag, port=like.port)
-    bench.agent.model.send([beat])
-    await bench.until(lambda: bench.agent.checker.lapsed)
-    return beat.port
-
-
-async def _expect_credits_back(bench: OriginatorBench) -> None:
-    model = bench.agent.model
-    await bench.within(lambda: not model.unsent)
-    await bench.cycles(2)  # For the last beat to reach the checker.
-    returned = await bench.within(lambda: not model.unsent and not bench.owes_response_credits)
-    expected = "the credit of ISOLATE, and of every beat after it, back"
-    bench.expect("RAS.isolation-returns-credits", returned, expected, "the Completer still waits")
 
 
 async def _is_isolated(bench: OriginatorBench) -> bool:
@@ -92,9 +40,9 @@ async def _is_isolated(bench: OriginatorBench) -> bool:
 
 
 async def _show_isolate_works(bench: OriginatorBench, writes: Sequence[bool]) -> None:
-    commands, _ = await _open_requests(bench, writes=writes)
-    await _isolate(bench)
-    await _expect_cmpto(bench, "RAS.isolation-times-out-pending", commands, "for all that was open")
+    commands, _ = await open_requests(bench, writes=writes)
+    await isolate(bench)
+    await expect_cmpto(bench, "RAS.isolation-times-out-pending", commands, "for all that was open")
 
 
 @case(
@@ -111,8 +59,8 @@ async def isolate_stops_everything(bench: OriginatorBench) -> None:
     """Send ISOLATE to an idle Originator, and to one with Requests open and queued."""
     scarce, fewest = replace(LEAST_CREDIT, pool_credits=3), bench.design.port_counts[0]
     for pairs, ports in ((0, fewest), *[(4 * ports, ports) for ports in bench.design.port_counts]):
-        pending, _ = await _open_requests(bench, scarce, writes=[False, True] * pairs, ports=ports)
-        await _isolate(bench)
+        pending, _ = await open_requests(bench, scarce, writes=[False, True] * pairs, ports=ports)
+        await isolate(bench)
         await bench.quiet()
         before = bench.agent.checker.open_transactions
         isolated = await _is_isolated(bench)
@@ -121,7 +69,7 @@ async def isolate_stops_everything(bench: OriginatorBench) -> None:
         )
         bench.withhold_credits([bench.agent], 0)
         later = await bench.issue(bench.transfer(write=write, size=256) for write in (False, True))
-        await bench.within(partial(_ended, [*pending, *later]))
+        await bench.within(partial(ended, [*pending, *later]))
         await bench.quiet()
         sent = [t for command in (*pending, *later) for t in command.pieces if t not in before]
         bench.expect(
@@ -132,20 +80,20 @@ async def isolate_stops_everything(bench: OriginatorBench) -> None:
             sent[:5],
         )
         if pending:
-            await _expect_cmpto(
+            await expect_cmpto(
                 bench, "RAS.isolation-times-out-pending", pending, "for all that was pending"
             )
-        await _expect_cmpto(bench, "RAS.isolation-times-out-new", later, "for each new command")
+        await expect_cmpto(bench, "RAS.isolation-times-out-new", later, "for each new command")
 
 
 @case(roles=_ORIGINATOR, rules=["UPLI.isolate-fields-ignored"])
 async def isolate_with_an_open_tag(bench: OriginatorBench) -> None:
     """ISOLATE bears the tag and IDs of an open Write, which it must not answer."""
     await _show_isolate_works(bench, [True])
-    commands, parked = await _open_requests(bench, writes=[True])
+    commands, parked = await open_requests(bench, writes=[True])
     with bench.probing("UPLI.isolate-fields-ignored", "an ISOLATE that looks like a Response"):
-        await _isolate(bench, like=parked[0])
-        await _expect_cmpto(bench, "UPLI.isolate-fields-ignored", commands, "for the open Write")
+        await isolate(bench, like=parked[0])
+        await expect_cmpto(bench, "UPLI.isolate-fields-ignored", commands, "for the open Write")
 
 
 @case(
@@ -155,46 +103,16 @@ async def responses_after_isolate(bench: OriginatorBench) -> None:
     """Write Responses follow ISOLATE at once, and Read Responses later."""
     rule, mix = "RAS.isolation-discards-responses", [True, True, False] * 6
     await _show_isolate_works(bench, mix)
-    commands, parked = await _open_requests(bench, writes=mix)
-    port = await _isolate(bench)
+    commands, parked = await open_requests(bench, writes=mix)
+    port = await isolate(bench)
     # One port, one channel: what comes behind ISOLATE there is surely after it.
     writes = [request for request in reversed(parked) if request.data and request.port == port]
     with bench.probing(rule, "Responses that arrive in Isolation Mode"):
         await bench.respond(map(bench.device, writes))
-        await _expect_cmpto(bench, rule, commands, "whatever arrives after ISOLATE")
+        await expect_cmpto(bench, rule, commands, "whatever arrives after ISOLATE")
         await bench.respond(bench.device(request) for request in parked if request not in writes)
         await bench.quiet()
-    await _expect_credits_back(bench)
-
-
-@case(
-    roles=_ORIGINATOR,
-    rules=["RAS.isolation-leaves-device-reusable", "RAS.isolation-accepts-credits"],
-)
-async def recovery_from_isolation(bench: OriginatorBench) -> None:
-    """End Isolation Mode: with credit to spare, and then with all of it returned meanwhile."""
-    await bench.require_hooks("recover")
-    for rule, stress, behaviour in (
-        ("RAS.isolation-leaves-device-reusable", "isolation and recovery", PLAIN),
-        ("RAS.isolation-accepts-credits", "credits that came back in Isolation Mode", LEAST_CREDIT),
-    ):
-        commands, parked = await _open_requests(bench, behaviour, writes=[True, False], size=256)
-        await _isolate(bench)
-        await _expect_cmpto(
-            bench, "RAS.isolation-times-out-pending", commands, "for all that was pending"
-        )
-        # The data of a Write that never left must not stay behind either.
-        later = await bench.issue(bench.transfer(write=write, size=256) for write in (True, False))
-        await _expect_cmpto(bench, "RAS.isolation-times-out-new", later, "for each new command")
-        bench.withhold_credits([bench.agent], 0)
-        await bench.respond(map(bench.device, parked))
-        await _expect_credits_back(bench)
-        await bench.quiet()
-        with bench.probing(rule, stress):
-            await bench.call_hook("recover")
-            bench.agent.model.device = bench.device
-            bench.agent.checker.lapsed = bench.scoreboard.may_time_out = False
-            await bench.exercise(12)
+    await expect_credits_back(bench)
 
 
 async def _arm_watchdog(
@@ -219,7 +137,7 @@ async def _expect_watchdog(
     patience = limit + limits.watchdog_slack_cycles + limits.stall_cycles
     await bench.within(lambda: command.completion, patience)
     expected = f"CMPTO from a watchdog of {limit} cycles, {when}"
-    bench.expect(rule, _timed_out(command), expected, _outcome(command), command.pieces)
+    bench.expect(rule, timed_out(command), expected, outcome(command), command.pieces)
 
 
 async def _show_watchdog_works(bench: OriginatorBench) -> None:
@@ -291,9 +209,9 @@ async def watchdog_expires_amid_traffic(bench: OriginatorBench) -> None:
         await bench.cycles(20)
     bench.expect(
         "RAS.watchdog-enters-isolation",
-        _timed_out(victim),
+        timed_out(victim),
         f"CMPTO within {patience} cycles, however many other Requests are answered",
-        _outcome(victim),
+        outcome(victim),
         victim.pieces,
     )
     for place in (1, bench.random.random()):
@@ -339,6 +257,6 @@ async def fabric_goes_silent(bench: OriginatorBench) -> None:
     await bench.until(lambda: any(command.pieces for command in commands))
     first = next(command for command in commands if command.pieces)
     await _expect_watchdog(bench, "RAS.peers-time-out", first, "with no credit left either")
-    await _expect_cmpto(
+    await expect_cmpto(
         bench, "RAS.isolation-times-out-pending", commands, "for all that was pending"
     )

@@ -1,18 +1,23 @@
 """The Requests that an Originator makes, and what it makes of Responses (2.7.8, 2.7.9, 2.8)."""
 
+from collections.abc import Iterator
 from dataclasses import replace
+from itertools import cycle, product
 
 from ualink.binding.description import Role
 from ualink.conformance.case import case
 from ualink.conformance.upli.bench import LEAST_CREDIT, PLAIN
 from ualink.conformance.upli.originator_bench import OriginatorBench, command_for
-from ualink.protocol.upli import Command, Message, Request
+from ualink.protocol.upli import Command, Message, Payload, Request, Response, Status
 from ualink.protocol.upli.encodings import (
     ADDRESS_BITS,
+    BEAT_BYTES,
     ID_BITS,
     REGION_BYTES,
     TAG_BITS,
+    VENDOR_ATOMICS,
     VENDOR_COMMANDS,
+    VENDOR_MESSAGES,
 )
 
 _ORIGINATOR = [Role.ORIGINATOR]
@@ -104,6 +109,20 @@ async def tags_wrap_round_an_open_one(bench: OriginatorBench) -> None:
     await bench.drain()
 
 
+def _atomics_on_every_lane(bench: OriginatorBench) -> Iterator[Request]:
+    """AtomicRs with one operand and with two, which between them enable and disable each lane."""
+    by_operands = {
+        each.operands: (n, each) for n, each in (bench.design.atomic_table or {}).items()
+    }
+    for operands, (op_type, operation) in by_operands.items():
+        size, block = min(operation.sizes), BEAT_BYTES // operands
+        values = [bench.random.getrandbits(8 * size) for _ in range(block // size)]
+        for addr, odd in product(range(0, BEAT_BYTES, block), (0, 1)):
+            firsts = [value if n % 2 == odd else None for n, value in enumerate(values)]
+            seconds = values if operands == 2 else None
+            yield Request.atomic(op_type, addr, size, firsts, seconds, dst=2 * addr + odd)
+
+
 @case(roles=_ORIGINATOR, rules=[*_ATOMIC_RULES, "UPLI.atomic-disabled-return-ignored"])
 async def atomic_commands(bench: OriginatorBench) -> None:
     """Atomics of each form, whose disabled elements come back as zeros and then as ones."""
@@ -118,6 +137,7 @@ async def atomic_commands(bench: OriginatorBench) -> None:
         op_types = [*(table or range(8))] * 4
         regions = range(0, REGION_BYTES * len(op_types), REGION_BYTES)
         await bench.complete(map(command_for, map(generator.atomic, regions, op_types)))
+        await bench.complete(map(command_for, _atomics_on_every_lane(bench)))
 
     await atomics()
     if not table:
@@ -149,6 +169,19 @@ async def vendor_commands_and_answers(bench: OriginatorBench) -> None:
     bench.device.vendor_variety = True
     generator, cmds = bench.generator(bench.random), [*sorted(VENDOR_COMMANDS), Command.MESSAGE] * 3
     await bench.complete(command_for(generator.vendor(cmd)) for cmd in cmds)
+    # Where the vendor picks the channel, each command and type of message meets both.
+    bench.device.vendor_variety = False
+    either = [generator.vendor(cmd) for cmd in VENDOR_ATOMICS]
+    either += [replace(generator.vendor(Command.MESSAGE), metadata=n) for n in VENDOR_MESSAGES]
+    await bench.complete(map(command_for, either))
+    lengths = cycle((4, 1, 2, 3))
+
+    def on_rd_rsp(request: Request) -> Response:
+        beats = [Payload(bench.random.getrandbits(512)) for _ in range(next(lengths))]
+        return Response.to(request, Status.OKAY, beats)
+
+    bench.agent.model.device = on_rd_rsp
+    await bench.complete(map(command_for, either))
 
 
 @case(roles=_ORIGINATOR, rules=["UPLI.rdrsp-both-modes-accepted"], tour=True)
@@ -195,6 +228,11 @@ async def errors_and_poison_reach_the_device(bench: OriginatorBench) -> None:
     await bench.reset(replace(PLAIN, response_delay=(0, 10), single_beat_chance=0.3))
     bench.device.error_chance = bench.device.poison_chance = 0.2
     await bench.exercise(120)
+    if (most := bench.design.max_transfer_bytes) > REGION_BYTES:
+        # One Request of many fails, or brings poison, and the good ones must not hide it.
+        bench.device.error_chance = bench.device.poison_chance = 0.1
+        size = min(most, 4 * REGION_BYTES)
+        await bench.complete(bench.transfer(write=n % 3 == 0, size=size) for n in range(12))
 
 
 @case(roles=_ORIGINATOR, rules=["UPLI.rsp-sunk-unconditionally"])
@@ -241,10 +279,7 @@ async def _expect_responses_sunk(
     bench: OriginatorBench, answered: list[Request], rule: str, circumstance: str
 ) -> None:
     if answered:
-        model = bench.agent.model
-        await bench.within(lambda: not model.unsent)
-        await bench.cycles(2)  # For the last beat to reach the checker.
-        sunk = await bench.within(lambda: not model.unsent and not bench.owes_response_credits)
+        model, sunk = bench.agent.model, await bench.responses_sunk()
         bench.expect(
             rule,
             sunk,

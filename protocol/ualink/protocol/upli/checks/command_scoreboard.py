@@ -1,12 +1,14 @@
 """Judges what an Originator tells its device against what crossed its interface."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from ualink.protocol.findings import Judge, Ledger
 from ualink.protocol.upli.atomics import AtomicTable, enabled_lanes
+from ualink.protocol.upli.checks.command_fields import declared_fields, fixed_fields
 from ualink.protocol.upli.checks.events import (
+    ControlError,
     Event,
     RequestBegan,
     RequestEnded,
@@ -34,6 +36,7 @@ from ualink.protocol.upli.transactions import Request, Transaction
 _PAIRING_RULE = "UPLI.rsp-any-order-accepted"
 _FIELDS_RULE = "UPLI.req-fields-preserved"
 _DATA_RULE = "UPLI.data-preserved"
+_POISON_RULE = "UPLI.rdrsp-poison-only-for-corruption"
 
 
 class Completion(NamedTuple):
@@ -55,6 +58,9 @@ class DeviceCommand:
     vc: int = 0
     attr: int = 0
     metadata: int = 0
+    asi: int = 0
+    taken: bool = False
+    """Whether the design has it yet."""
     pieces: list[Transaction] = field(default_factory=list)
     completion: Completion | None = None
 
@@ -79,14 +85,28 @@ class DeviceCommand:
 
 
 class CommandScoreboard:
-    def __init__(self, ledger: Ledger, atomics: AtomicTable | None, now: Callable[[], int]) -> None:
-        self._atomics = atomics or {}
+    """`sees_all_poison` is for the Originator's own interface, with no TL in between."""
+
+    def __init__(
+        self,
+        ledger: Ledger,
+        atomics: AtomicTable | None,
+        now: Callable[[], int],
+        device_fields: Collection[str] = (),
+        *,
+        sees_all_poison: bool = False,
+    ) -> None:
+        self._atomics, self._device_fields = atomics or {}, device_fields
+        self._sees_all_poison = sees_all_poison
         self._judge = Judge(ledger, lambda: f"cycle {now()}, the Originator's device side")
         self._start_afresh()
 
     def _start_afresh(self) -> None:
         self.may_time_out = False
         """Set while Isolation Mode is possible, in which any command may end with CMPTO."""
+        self.strays = False
+        """Set while the Response beats are such as the design must discard."""
+        self._knows_poison = self._sees_all_poison
         self.open: dict[DeviceCommand, None] = {}
         self._owners: dict[tuple[int, int], DeviceCommand] = {}
         self._failed: dict[tuple[int, int], DeviceCommand] = {}
@@ -109,8 +129,10 @@ class CommandScoreboard:
                 self._request_began(event.transaction)
             elif type(event) is RequestEnded:
                 self._request_ended(event.transaction)
-            elif type(event) is ResponseBeat:
+            elif type(event) is ResponseBeat and not self.strays:
                 self._response_beat(event)
+            elif type(event) is ControlError:
+                self._knows_poison = False
             elif type(event) is Reset:
                 self._start_afresh()
 
@@ -134,11 +156,12 @@ class CommandScoreboard:
         if command is None or transaction not in command.pieces:
             return
         check, history = self._judge.check, [command, transaction]
-        if command.cmd in (READ, WRITE):
-            return
-        if fail := check(_FIELDS_RULE, len(command.pieces) == 1):
-            fail(f"one Request for {command}", f"{len(command.pieces)}", history)
-        for name, given, sent in _fixed_fields(command, request):
+        fields = declared_fields(command, request, self._device_fields)
+        if command.cmd not in (READ, WRITE):
+            if fail := check(_FIELDS_RULE, len(command.pieces) == 1):
+                fail(f"one Request for {command}", f"{len(command.pieces)}", history)
+            fields += fixed_fields(command, request)
+        for name, given, sent in fields:
             if fail := check(_FIELDS_RULE, given == sent):
                 fail(f"{name} {given:#x}, as the device gave it", f"{sent:#x}", history)
         if request.cmd not in ATOMICS and not request.is_vendor_defined:
@@ -166,6 +189,10 @@ class CommandScoreboard:
             rule = "RAS.poison-reaches-consumer" if beat.poisoned else "RAS.payload-protected"
             self._corrupt.setdefault(transaction, {})[beat.offset] = rule
 
+    def completed_nothing(self, status: int) -> None:
+        actual = f"{status_name(status)} for one that it was not given since the reset"
+        self._judge.fail("CONN.reset-abandons-transactions", "only the ends of commands", actual)
+
     def completed(self, command: DeviceCommand, completion: Completion) -> None:
         history = [command, *command.pieces[-5:]]
         if command not in self.open:
@@ -176,6 +203,12 @@ class CommandScoreboard:
         command.completion = completion
         for region in command.regions:
             del self._owners[region]
+        clean = self._knows_poison and not any(piece in self._corrupt for piece in command.pieces)
+        # The data of a good read has its own check.
+        judged = clean and (completion.status or command.cmd not in (READ, ATOMIC_R))
+        if judged and (fail := self._judge.check(_POISON_RULE, not completion.poisoned)):
+            actual = f"poison, with {status_name(completion.status)}"
+            fail(f"no poison for {command}, of which no beat was corrupt", actual, history)
         if completion.status:
             self._failed.update(dict.fromkeys(command.regions, command))
             if self.may_time_out:
@@ -202,7 +235,8 @@ class CommandScoreboard:
             fail(f"the good data of {command}, which ended with OKAY", "OrigDataError", history)
         if command.cmd == WRITE:
             self._compare("UPLI.write-lane-by-address", command, command.data, history)
-        if command.cmd not in (READ, ATOMIC_R):
+        gets_beats = completion.data and command.pieces[0].request.is_vendor_defined
+        if command.cmd not in (READ, ATOMIC_R) and not gets_beats:
             return
         corrupt = [
             (rule, piece.request, offset)
@@ -221,6 +255,11 @@ class CommandScoreboard:
                 self._judge.fail("UPLI.read-lane-by-address", expected, actual, history)
         elif command.cmd == READ:
             self._compare("UPLI.read-lane-by-address", command, completion.data, history)
+        elif gets_beats:
+            response = command.pieces[0].response
+            came = response.bytes_at(0, REGION_BYTES) if response else b""
+            if fail := check("UPLI.read-lane-by-address", not came or completion.data == came):
+                fail(f"the beats as they came: {came.hex()}", completion.data.hex(), history)
         elif operation := self._atomics.get(command.pieces[0].request.op_type):
             request, response = command.pieces[0].request, command.pieces[0].response
             assert response
@@ -241,9 +280,11 @@ class CommandScoreboard:
                 actual = f"at {addr:#x} the device has {byte:#04x}, and {seen}"
                 self._judge.fail(rule, "the same bytes on both sides", actual, history)
                 return
-        # To read more than was asked for does no harm. To write more does.
-        if fail := self._judge.check(rule, command.cmd == READ or not on_wire):
-            fail(f"no byte outside {command}", f"{min(on_wire):#x} was written", history)
+        # To read more than was asked for does no harm, unless the design says that it never does.
+        harmless = command.cmd == READ and "read-enables" not in self._device_fields
+        if fail := self._judge.check(rule, harmless or not on_wire):
+            done = "read" if command.cmd == READ else "written"
+            fail(f"no byte outside {command}", f"{min(on_wire):#x} was {done}", history)
 
     def time_is_up(self) -> None:
         """Enter the oldest command that waits for nothing but the design as a violation."""
@@ -264,18 +305,6 @@ class CommandScoreboard:
                     actual = "the Completer still waits for a Request"
                     self._judge.fail("UPLI.credit-either-kind-usable", expected, actual, history)
                 return
-
-
-def _fixed_fields(command: DeviceCommand, request: Request) -> list[tuple[str, int, int]]:
-    """Each field that says what a command of one Request does: as it was given, and as sent."""
-    fixed = [("ReqNumBeats", max(len(command.data) // BEAT_BYTES - 1, 0), request.num_beats)]
-    if request.cmd not in ATOMICS:
-        fixed.append(("ReqMetaData", command.metadata, request.metadata))
-    if request.cmd in ATOMICS or request.is_vendor_defined:
-        fixed += [("ReqAddr", command.addr, request.addr), ("ReqAttr", command.attr, request.attr)]
-        if request.cmd != MESSAGE:
-            fixed.append(("ReqLen", command.size // 4 - 1, request.length))
-    return fixed
 
 
 def _bytes_moved(pieces: Iterable[Transaction]) -> dict[int, int]:

@@ -3,6 +3,7 @@
 from collections import deque
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import cycle
 
 from ualink.rtl_models.sideband import Pins
 
@@ -31,6 +32,7 @@ class _Command:
 
     number: int
     result: bytearray
+    """It grows for a command whose Response may have any length."""
 
 
 def _check_shape(cmd: int, size: int, data: bytes) -> None:
@@ -58,7 +60,9 @@ class Hooks:
     def __init__(self, pins: Pins) -> None:
         self._pins = pins
         self._free_ids = deque(range(pins.parameters["NumCommands"]))
+        self._all_ids = cycle(range(pins.parameters["NumCommands"]))
         self._commands: dict[int, _Command] = {}
+        self._holding = False
         self._issued = self._completed = 0
 
     def configure(self, ports: Sequence[int], accelerator_id: int) -> None:
@@ -93,6 +97,10 @@ class Hooks:
         self._pins["watchdog_limit_i"] = cycles
         await self._pins.cycle()
 
+    async def hold_completions(self, held: bool) -> None:
+        """Refuse completions, or take them again."""
+        self._holding = held
+
     async def issue(
         self,
         number: int,
@@ -106,24 +114,20 @@ class Hooks:
         vc: int,
         attr: int,
         metadata: int,
+        asi: int = 0,
     ) -> None:
         """Hand over one command, and return once the design has taken it and all of its data."""
         _check_shape(cmd, size, data)
         pins = self._pins
-        while not self._free_ids:
-            await pins.cycle()
-        command_id = self._free_ids.popleft()
         result_bytes = {_READ: size, _ATOMIC_R: _WORD_BYTES}.get(cmd, 0)
-        self._commands[command_id] = _Command(number, bytearray(result_bytes))
-
         starts = deque(range(0, len(data), _WORD_BYTES))
-        pins["cmd_id_i"] = command_id
         pins["cmd_code_i"] = cmd
         pins["cmd_dst_i"] = dst
         pins["cmd_addr_i"] = addr
         pins["cmd_size_i"] = size - 1
         pins["cmd_num_beats_i"] = len(starts) - 1 if starts and cmd != _WRITE else 0
         pins["cmd_vc_i"] = vc
+        pins["cmd_asi_i"] = asi
         pins["cmd_attr_i"] = attr
         pins["cmd_meta_data_i"] = metadata
 
@@ -133,6 +137,10 @@ class Hooks:
         wait = pause
         while offering or starts:
             pins["cmd_valid_i"] = int(offering)
+            if offering:
+                # With none free, it tries those in use, which the design must make wait.
+                command_id = self._free_ids[0] if self._free_ids else next(self._all_ids)
+                pins["cmd_id_i"] = command_id
             giving = bool(starts) and not wait
             pins["wdata_valid_i"] = int(giving)
             if giving:
@@ -140,7 +148,11 @@ class Hooks:
                 pins["wdata_i"] = int.from_bytes(word, "little")
                 pins["wdata_byte_en_i"] = (enables >> starts[0]) & _WORD_ENABLES
             await pins.cycle()
-            offering = offering and not pins["cmd_ready_o"]
+            if offering and pins["cmd_ready_o"]:
+                offering = False
+                self._commands[command_id] = _Command(number, bytearray(result_bytes))
+                if command_id in self._free_ids:
+                    self._free_ids.remove(command_id)
             wait = max(wait - 1, 0)
             if giving and pins["wdata_ready_o"]:
                 starts.popleft()
@@ -148,7 +160,7 @@ class Hooks:
         pins["cmd_valid_i"] = 0
         pins["wdata_valid_i"] = 0
 
-    async def completion(self) -> tuple[int, int, bytes, bool]:
+    async def completion(self) -> tuple[int | None, int, bytes, bool]:
         """Return the next finished command as (number, status, data, poisoned).
 
         Read data cannot be stalled, so a call must be under way in every cycle.
@@ -157,16 +169,17 @@ class Hooks:
         wait = _hesitation(self._completed)
         self._completed += 1
         while True:
-            pins["cpl_ready_i"] = int(not wait)
+            pins["cpl_ready_i"] = ready = int(not wait and not self._holding)
             await pins.cycle()
             if pins["rdata_valid_o"]:
                 self._store_read_data()
             if wait:
                 wait -= pins["cpl_valid_o"]
-            # An ID that was never issued is a leftover from before the reset took hold.
-            elif pins["cpl_valid_o"] and (command_id := pins["cpl_id_o"]) in self._commands:
+            elif ready and pins["cpl_valid_o"]:
                 break
         pins["cpl_ready_i"] = 0
+        if (command_id := pins["cpl_id_o"]) not in self._commands:
+            return None, pins["cpl_status_o"], b"", False
         # The entry stays, so that a command which completes twice is reported twice.
         command = self._commands[command_id]
         if command_id not in self._free_ids:
@@ -177,7 +190,8 @@ class Hooks:
     def _store_read_data(self) -> None:
         pins = self._pins
         command = self._commands.get(pins["rdata_id_o"])
-        if command and command.result:
+        if command:
             position, size = pins["rdata_position_o"], pins["rdata_size_o"] + 1
             word = pins["rdata_o"].to_bytes(_WORD_BYTES, "little")
+            command.result += bytes(max(position - len(command.result), 0))
             command.result[position : position + size] = word[:size]
