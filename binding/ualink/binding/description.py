@@ -276,7 +276,7 @@ class Description(Table):
     ] = ()
     """The flags that are high from their cause to a recovery or a reset, and no more."""
     repeats_after_reset: bool = False
-    """Whether a Completer's or a switch core's timing depends on nothing from before a reset."""
+    """Whether its timing depends on nothing from before a reset."""
 
     max_transfer_bytes: int = 256
     """An Originator's longest command."""
