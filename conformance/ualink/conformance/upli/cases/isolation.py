@@ -244,6 +244,8 @@ async def watchdog_in_drop_mode(bench: OriginatorBench) -> None:
     bench.misbehave()
     bench.agent.transmitter.tamper = flip_in_beat(WR_RSP, "vld_parity", idle=True)
     await _expect_watchdog(bench, "RAS.drop-and-isolation-independent", command, "in Drop Mode too")
+    later = await bench.issue([bench.transfer(write=False, size=4)])
+    await expect_cmpto(bench, "RAS.drop-and-isolation-independent", later, "once in both modes")
 
 
 @case(roles=_ORIGINATOR, rules=["RAS.peers-time-out"])
