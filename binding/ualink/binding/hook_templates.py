@@ -25,7 +25,10 @@ _COMMANDS = '''
         """Called in reset. {who} must take this ID{rest}."""
 
     async def issue(self, {which}number, *, cmd, dst, addr, size, data, vc, **others):
-        """Hand the design a read (cmd 0x03) or a write (0x28) of `size` bytes."""
+        """Hand the design a read (cmd 0x03) or a write (0x28) of `size` bytes.
+
+        Return once the design has taken it.
+        """
         raise NotImplementedError("write this hook")
 
     async def completion(self{which_alone}):

@@ -151,6 +151,8 @@ async def responses_that_outlive_isolation(bench: OriginatorBench) -> None:
 async def originator_leaves_drop_mode(bench: OriginatorBench) -> None:
     """Recover from Drop Mode alone, with Requests open, and then from both modes at once."""
     await bench.require_hooks("recover")
+    # Other designs may need a reset to leave Drop Mode (3.1.4).
+    await bench.require("drop_mode" in bench.design.exact_flags, "exact_flags has no drop_mode")
     await bench.require(bench.has(bench.agent, "WrRspVldParity"), "the design has no VldParity")
     rule = "RAS.drop-and-isolation-independent"
     bench.misbehave()

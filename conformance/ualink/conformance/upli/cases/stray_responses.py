@@ -35,7 +35,7 @@ def _one_of_each_kind(bench: OriginatorBench) -> list[DeviceCommand]:
     ]
 
 
-def _strays(request: Request, ports: int, open_tags: Container[int]) -> Iterator[_Beat]:
+def _strays(request: Request, ports: int, open_tags: Container[tuple[int, int]]) -> Iterator[_Beat]:
     """Each differs in one thing from a beat that would end this Request with CMPTO."""
     write = WrRspBeat(Status.CMPTO, request.dst, request.src, request.tag, request.vc, request.port)
     read, proper = RdRspBeat(*write), proper_channel(request)
@@ -43,9 +43,11 @@ def _strays(request: Request, ports: int, open_tags: Container[int]) -> Iterator
     beat, on_other_channel = (read, write) if proper[0] is RD_RSP else (write, read)
     if not request.is_vendor_defined:
         tags = [request.tag ^ 1 << bit for bit in range(TAG_BITS)]
-        yield from [beat._replace(tag=tag) for tag in tags if tag not in open_tags]
+        yield from [beat._replace(tag=tag) for tag in tags if (beat.port, tag) not in open_tags]
         yield from [beat._replace(dst=beat.dst ^ 1 << bit) for bit in range(ID_BITS)]
-        yield from [beat._replace(port=port) for port in range(ports) if port != request.port]
+        yield from [
+            beat._replace(port=port) for port in range(ports) if (port, beat.tag) not in open_tags
+        ]
     if request.cmd in (Command.READ, Command.ATOMIC_R):
         beats = request.blocks if request.cmd == Command.READ else 1
         yield from [read._replace(offset=offset) for offset in range(beats, 4)]
@@ -77,7 +79,7 @@ async def stray_responses(bench: OriginatorBench) -> None:
     while bench.scoreboard.open:
         await bench.until(lambda: parked or not bench.scoreboard.open)
         await bench.quiet(32)
-        requests, tags = parked.copy(), {request.tag for request in parked}
+        requests, tags = parked.copy(), {(request.port, request.tag) for request in parked}
         parked.clear()
         await _send_strays(bench, [b for r in requests for b in _strays(r, bench.most_ports, tags)])
         # Another error than that of the strays, so that the device's status tells them apart.

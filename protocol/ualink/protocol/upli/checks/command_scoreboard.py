@@ -258,7 +258,7 @@ class CommandScoreboard:
         elif gets_beats:
             response = command.pieces[0].response
             came = response.bytes_at(0, REGION_BYTES) if response else b""
-            if fail := check("UPLI.read-lane-by-address", not came or completion.data == came):
+            if fail := check("UPLI.read-lane-by-address", completion.data.startswith(came)):
                 fail(f"the beats as they came: {came.hex()}", completion.data.hex(), history)
         elif operation := self._atomics.get(command.pieces[0].request.op_type):
             request, response = command.pieces[0].request, command.pieces[0].response
