@@ -116,7 +116,9 @@ async def streams_contend_for_a_slow_link(bench: TlBench) -> None:
         await bench.send(inbound(bench, asked))
         await bench.until(lambda: len(bench.arrivals) == 2 * count)
         bench.egress.model.paused, since = False, len(bench.transmitted)
-        writes = [replace(bench.write(), metadata=0x80 * (not short_requests)) for _ in range(count)]
+        writes = [
+            replace(bench.write(), metadata=0x80 * (not short_requests)) for _ in range(count)
+        ]
         await bench.complete(outbound(bench, writes))
         carriers = [carrier for found in bench.transmitted[since:] for carrier in found.carriers]
         _expect_turns(bench, [*map(_stream_of, carriers)])

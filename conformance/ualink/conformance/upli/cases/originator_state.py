@@ -2,17 +2,25 @@
 
 from dataclasses import replace
 from itertools import product
+from random import Random
 
 from ualink.binding.description import Role
 from ualink.conformance.case import case
 from ualink.conformance.upli.bench import PLAIN
 from ualink.conformance.upli.faults import flip_in_beat
 from ualink.conformance.upli.originator_bench import OriginatorBench
-from ualink.protocol.upli import RD_RSP, Side
-from ualink.protocol.upli.signals import INIT_DONE_LSB
+from ualink.protocol.upli import RD_RSP, REQ, Side
+from ualink.protocol.upli.signals import (
+    CREDIT_VLD,
+    INIT_DONE_LSB,
+    PORTS_IN_MASK,
+    SENT_BY,
+    VLD,
+    returned_credits,
+)
 
 _ORIGINATOR = [Role.ORIGINATOR]
-_REPORT_RULE = "RAS.control-error-reported"
+_REPORT_RULE, _RESET_RULE = "RAS.control-error-reported", "CONN.reset-forgets-state"
 
 
 async def _expect_flags(bench: OriginatorBench, due: set[str], when: str, rule: str = "") -> None:
@@ -50,7 +58,7 @@ async def originator_flags_follow_their_causes(bench: OriginatorBench) -> None:
             await bench.call_hook("recover")
             await _expect_flags(bench, set(), "after the hook recover")
         await bench.reset()
-        await _expect_flags(bench, set(), "after a reset", "CONN.reset-forgets-state")
+        await _expect_flags(bench, set(), "after a reset", _RESET_RULE)
 
 
 @case(roles=_ORIGINATOR, rules=["UPLI.credit-init-done-glitch-filtered"])
@@ -75,3 +83,39 @@ async def init_done_glitch_as_reset_ends(bench: OriginatorBench) -> None:
         for returner in returners.values():
             returner.init_done_withheld = 0
         await bench.drain()
+
+
+def _sent_now(bench: OriginatorBench) -> list[str]:
+    pins, sent = bench.agent.config.bus[Side.ORIGINATOR].pins, []
+    if (word := pins >> REQ.lsb) & VLD:
+        sent.append(str(REQ.decode(word & REQ.word_mask)))
+    for channel in SENT_BY[Side.COMPLETER]:
+        word = pins >> channel.credit_lsb
+        for port in PORTS_IN_MASK[word & CREDIT_VLD]:
+            pool, vc, count = returned_credits(word, port)
+            sent.append(f"{count} x {channel.name} credit (port {port}, VC {vc}, Pool {pool})")
+    return sent
+
+
+@case(roles=_ORIGINATOR, rules=[_RESET_RULE])
+async def same_requests_after_every_reset(bench: OriginatorBench) -> None:
+    """Repeat one run, after other traffic that a reset has cut short at different moments."""
+    await bench.require(
+        bench.design.repeats_after_reset, "the description has no repeats_after_reset"
+    )
+    ports, seed = bench.most_ports, bench.random.getrandbits(32)
+    first: list[list[str]] = []
+    for cycles in range(40, 44):
+        await bench.reset(ports=ports)
+        await bench.start_traffic(20, bench.random)
+        await bench.cycles(cycles)
+        await bench.reset(ports=ports, connect=False, seed=seed)
+        await bench.start_traffic(12, Random(seed))
+        run = []
+        for _ in range(64):
+            await bench.cycles(1)
+            run.append(_sent_now(bench))
+        first = first or run
+        for cycle, (before, now) in enumerate(zip(first, run, strict=True)):
+            expected = f"{'; '.join(before) or 'nothing'} in cycle {cycle} after a reset, as before"
+            bench.expect(_RESET_RULE, now == before, expected, "; ".join(now) or "nothing")
