@@ -12,11 +12,11 @@ from pathlib import Path
 from cocotb_tools.runner import Runner, get_runner
 from workload import RATES_FILE
 
-from ualink.conformance.build import Order
 from ualink.conformance.case import Case
-from ualink.conformance.design import open_design
+from ualink.conformance.design import Design, open_design
 from ualink.conformance.jobs import job_for
 from ualink.conformance.simulation.job import Job, Outcome
+from ualink.conformance.simulators.recipe import Order
 from ualink.conformance.simulators.verilator import played, to_play, to_record
 from ualink.conformance.soak import soak_case, soaked
 from ualink.conformance.supervisor import Supervisor
@@ -45,11 +45,18 @@ def _passed(workshop: Workshop, job: Job, folder: Path, *plusargs: str) -> Outco
     return outcome
 
 
-def completer(folder: Path, *, soaking: bool) -> Rates:
-    design = open_design("completer")
-    case = Case("throughput", "throughput", "completer_cases", "", (), (), False)
-    job = replace(job_for(design, case, 1), soaking=soaking)
+def _measurements(design: Design, case: str, folder: Path, *, soaking: bool) -> Rates:
+    job = replace(job_for(design, Case(case, case, "cases", "", (), (), False), 1), soaking=soaking)
     return _in_a_workshop(Order(design), lambda shop: _passed(shop, job, folder).measurements)
+
+
+def completer(folder: Path, *, soaking: bool) -> Rates:
+    return _measurements(open_design("completer"), "throughput", folder, soaking=soaking)
+
+
+def profile(folder: Path, name: str) -> Rates:
+    design = soaked(open_design(name), _STATION_TRANSACTIONS)
+    return _measurements(design, f"profile_{name}", folder, soaking=True)
 
 
 def _children_seconds() -> float:

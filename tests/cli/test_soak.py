@@ -195,3 +195,20 @@ def test_a_design_gets_as_many_seeds_as_it_takes(soak, monkeypatch):
     first, second = (case["measurements"] for case in record["cases"])
     assert record["measurements"] == {name: first[name] + second[name] for name in first}
     assert record["measurements"]["transactions"] == 500
+
+
+@pytest.mark.rtl
+@pytest.mark.parametrize("design", ["completer", "originator"])
+def test_a_design_with_no_links_gets_random_traffic(soak, design):
+    status, record, _ = soak(design, "--transactions", 700, "-j", 1, "--json")
+    assert (status, record["measurements"]["transactions"]) == (0, 700)
+    assert [case["name"] for case in record["cases"]] == ["traffic_soak"]
+    assert record["measurements"]["cycles"] > 700
+
+
+@pytest.mark.rtl
+def test_a_soak_of_a_completer_finds_a_bug(soak):
+    words = "completer", "--bug", "tag_top_bit_dropped", "--transactions", 20_000, "-j", 1, "--json"
+    status, record, _ = soak(*words)
+    assert (status, record["violations"][0]["rule"]) == (1, "UPLI.rdrsp-matches-open-request")
+    assert record["rerun"].startswith("ualink soak completer --bug tag_top_bit_dropped --seed 1")

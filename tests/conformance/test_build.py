@@ -6,9 +6,9 @@ import pytest
 from support.examples import scratchpad
 from support.runs import conform, summary
 from support.unruly import FOLDER, unruly_design
-from ualink.conformance.build import Order, build
+from ualink.conformance.build import build
 from ualink.conformance.design import Choices, open_design
-from ualink.conformance.simulators.recipe import BuildError
+from ualink.conformance.simulators.recipe import BuildError, Order
 from ualink.conformance.toolchain import ToolchainError, ensure_toolchain
 
 pytestmark = pytest.mark.rtl

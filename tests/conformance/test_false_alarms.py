@@ -1,6 +1,9 @@
-"""Seeds 1,001 to 1,200, dealt round the reference designs and their legal variants."""
+"""Seeds 1,001 to 1,200, each the full suite on a reference design or a legal variant.
 
-from itertools import cycle
+Every one of those gets a seed. The rest go round the layers that are quick to simulate.
+"""
+
+from itertools import chain, cycle
 
 import pytest
 
@@ -15,7 +18,9 @@ DESIGNS = [
     for design, path in rtl_models.DESCRIPTIONS.items()
     for variant in (None, *load_description(path).variants)
 ]
-RUNS = [(seed, *each) for seed, each in zip(range(1001, 1201), cycle(DESIGNS))]
+QUICK = [each for each in DESIGNS if each[0] in ("completer", "originator", "tl", "dl")]
+TURNS = chain(DESIGNS, cycle(QUICK))
+RUNS = [(seed, *each) for seed, each in zip(range(1001, 1201), TURNS, strict=False)]
 
 
 @pytest.mark.parametrize(("seed", "design", "variant"), RUNS)

@@ -9,6 +9,9 @@ from support.runs import broken, conform, summary
 from ualink import rtl_models
 from ualink.binding import load_description
 from ualink.conformance.bugs import load_bugs
+from ualink.conformance.design import open_design
+from ualink.conformance.mutation.campaign import Plan, run_campaign
+from ualink.conformance.soak import soaked
 from ualink.pcap import read_capture
 from ualink.pcap.reports.verdict import Verdict
 from ualink.protocol.rules import rule
@@ -45,3 +48,14 @@ def test_bug_is_caught_under_its_rule(design, bug, seed, tmp_path):
     if is_passive:
         captured = Verdict(read_capture(results.cases[0].capture)).first_of_each_rule
         assert (bug.rule in captured) == (bug.name not in ONLY_LIVE)
+
+
+@pytest.mark.parametrize(
+    "design", ["completer", pytest.param("station", marks=pytest.mark.campaign)]
+)
+def test_a_soak_catches_the_same_with_no_pyuvm_items(design, tmp_path):
+    scores = run_campaign(
+        soaked(open_design(design), 400), Plan(planted=True, out=tmp_path, jobs=1)
+    )
+    assert {each.fate.status for each in scores.judged} == {"caught"}
+    assert len(scores.judged) == len(load_bugs(load_description(rtl_models.DESCRIPTIONS[design])))

@@ -2,43 +2,24 @@
 
 import hashlib
 import json
-import uuid
-from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Iterable
+from dataclasses import replace
 from importlib.metadata import version
 from pathlib import Path
 
 from filelock import FileLock
 
 from ualink.conformance import bugs
-from ualink.conformance.design import Design
 from ualink.conformance.fingerprint import digest
 from ualink.conformance.mutation import mutants
 from ualink.conformance.simulators import others, verilator
-from ualink.conformance.simulators.recipe import Recipe, Simulator
+from ualink.conformance.simulators.recipe import Order, Recipe, Simulator
 from ualink.conformance.toolchain import Toolchain, cache_folder
 from ualink.conformance.weaving import PLUSARG, SELECTOR_PACKAGE
 from ualink.conformance.wrapper import wrapper_source
 
 _FURTHER_INPUTS = "inputs.json"
 """What the simulator read beyond the files that the hash covers. Writing it ends a build."""
-
-
-@dataclass(frozen=True, eq=False)
-class Order:
-    """One build of a design."""
-
-    design: Design
-    waves: bool = False
-    coverage: bool = False
-    woven: Mapping[Path, str] = field(default_factory=dict)
-    """The text of sources with changes in them, of which each run chooses one."""
-    taped: bool = False
-    """Whether a run's pins can be recorded and played back."""
-    lint_only: bool = False
-    """Only to see that it would build."""
-    key: str = field(default_factory=lambda: uuid.uuid4().hex)
-    """The same for its copies on other machines."""
 
 
 def build(
@@ -68,8 +49,7 @@ def build(
 
     folder = cache_folder() / "builds" / _key(order, toolchain, generated)
     files = [folder / source for source in (*sources, Path("wrapper.sv"))]
-    recipe = Recipe(design, toolchain, folder, files, includes, waves, jobs)
-    recipe = replace(recipe, coverage=order.coverage, taped=order.taped, lint_only=order.lint_only)
+    recipe = Recipe(order, toolchain, folder, files, includes, jobs)
     folder.mkdir(parents=True, exist_ok=True)
     with FileLock(folder / "lock"):
         if not _is_up_to_date(folder / _FURTHER_INPUTS):

@@ -10,7 +10,6 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from ualink.conformance.build import Order
 from ualink.conformance.case import Case
 from ualink.conformance.coverage.merged import Coverage
 from ualink.conformance.design import Design
@@ -20,7 +19,7 @@ from ualink.conformance.results import CaseResult, Results
 from ualink.conformance.selection import Selection
 from ualink.conformance.shrinking import transactions_in
 from ualink.conformance.simulation.job import CAPTURE_FILE, Outcome
-from ualink.conformance.simulators.recipe import LOG_FILE, WAVES_FILE, BuildError
+from ualink.conformance.simulators.recipe import LOG_FILE, WAVES_FILE, BuildError, Order
 from ualink.conformance.toolchain import ensure_toolchain
 from ualink.conformance.triage import CONTROL_CASES, SHOWN_IN_FULL, findings
 from ualink.conformance.trials import Trials, is_worth_shrinking

@@ -10,7 +10,6 @@ from pathlib import Path
 from typing import TypeVar
 
 from ualink.conformance import bugs
-from ualink.conformance.build import Order
 from ualink.conformance.case import Case
 from ualink.conformance.design import Design
 from ualink.conformance.fingerprint import fingerprint
@@ -21,7 +20,7 @@ from ualink.conformance.mutation.judging import Fate
 from ualink.conformance.mutation.mutants import Mutant, Population, of_planted, weave
 from ualink.conformance.mutation.scores import Judged, Scores
 from ualink.conformance.selection import Selection
-from ualink.conformance.simulators.recipe import BuildError
+from ualink.conformance.simulators.recipe import BuildError, Order
 from ualink.conformance.triage import CONTROL_CASES
 from ualink.conformance.workers import open_workers
 from ualink.protocol import UalinkError

@@ -13,8 +13,7 @@
 #include "verilated.h"
 #include "verilated_vpi.h"
 
-#if __has_include("ualink_tape.h")
-#define UALINK_TAPED
+#ifdef UALINK_TAPED
 #include "ualink_tape.h"
 using Model = Taped;
 #else

@@ -30,7 +30,7 @@ def compile_design(recipe: Recipe) -> list[Path]:
         "hdl_toplevel": TOP,
         "build_dir": recipe.folder / "built",
         "timescale": ("1ps", "1ps"),
-        "waves": recipe.waves,
+        "waves": recipe.order.waves,
         "clean": True,
     }
     if design.simulator == "icarus":
@@ -49,6 +49,6 @@ def simulator(recipe: Recipe) -> Simulator:
         *_PROGRAM,
         "test",
         str(recipe.folder),
-        *[f"+dumpfile_path={WAVES_FILE}"] * recipe.waves,
+        *[f"+dumpfile_path={WAVES_FILE}"] * recipe.order.waves,
     )
     return Simulator(recipe.folder, command, {"PATH": recipe.toolchain.environment["PATH"]})

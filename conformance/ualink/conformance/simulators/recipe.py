@@ -2,8 +2,9 @@
 
 import re
 import subprocess
+import uuid
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from ualink.conformance.design import Design
@@ -19,19 +20,36 @@ class BuildError(UalinkError):
     pass
 
 
+@dataclass(frozen=True, eq=False)
+class Order:
+    """One build of a design."""
+
+    design: Design
+    waves: bool = False
+    coverage: bool = False
+    woven: Mapping[Path, str] = field(default_factory=dict)
+    """The text of sources with changes in them, of which each run chooses one."""
+    taped: bool = False
+    """Whether a run's pins can be recorded and played back."""
+    lint_only: bool = False
+    """Only to see that it would build."""
+    key: str = field(default_factory=lambda: uuid.uuid4().hex)
+    """The same for its copies on other machines."""
+
+
 @dataclass(frozen=True)
 class Recipe:
-    design: Design
+    order: Order
     toolchain: Toolchain
     folder: Path
     """Where the build goes. The generated files are there already."""
     sources: Sequence[Path]
     include_dirs: Sequence[Path]
-    waves: bool
     jobs: int
-    coverage: bool = False
-    taped: bool = False
-    lint_only: bool = False
+
+    @property
+    def design(self) -> Design:
+        return self.order.design
 
     @property
     def own_flags(self) -> tuple[str, ...]:

@@ -29,7 +29,9 @@ def generated_files(wrapper: str, *, taped: bool) -> dict[str, str]:
     theirs = (cocotb_config.share_dir / "lib/verilator/verilator.cpp").read_text("utf-8")
     ports = "".join(f"{direction}({name})\n" for direction, name in ports_of(wrapper))
     program = {"main.cpp": _ours("main.cpp"), "cocotb_main.h": theirs, "ualink_ports.h": ports}
-    program |= {"ualink_tape.h": _ours("tape.h")} if taped else {}
+    if taped:
+        program["main.cpp"] = "#define UALINK_TAPED\n" + program["main.cpp"]
+        program["ualink_tape.h"] = _ours("tape.h")
     return {"wrapper.vlt": control_file(), "flags": " ".join(_FLAGS), **program}
 
 
@@ -64,10 +66,10 @@ def compile_design(recipe: Recipe) -> list[Path]:
     (folder / "cocotb").symlink_to(cocotb_config.libs_dir)
     link = "-rdynamic -L../cocotb -Wl,-rpath-link,../cocotb -lcocotbvpi_verilator"
     command = [str(toolchain.program), "-Mdir", str(objects), "-o", "simulator"]
-    command += [*_FLAGS, *_WAVE_FLAGS * recipe.waves, *_search_flags(recipe, design)]
-    command += ["--coverage-line"] * recipe.coverage
+    command += [*_FLAGS, *_WAVE_FLAGS * recipe.order.waves, *_search_flags(recipe, design)]
+    command += ["--coverage-line"] * recipe.order.coverage
     # A design's own assertion would end a mutant's run before the suite had judged it.
-    command += ["--no-assert"] * recipe.taped
+    command += ["--no-assert"] * recipe.order.taped
     if (toolchain.prefix / "conda-meta").is_dir():
         command += ["-CFLAGS", f"-I{toolchain.prefix}/include"]
         link += f" -L{toolchain.prefix}/lib -Wl,-rpath,{toolchain.prefix}/lib"
@@ -79,12 +81,12 @@ def compile_design(recipe: Recipe) -> list[Path]:
         recipe.design.folder,
         environment,
     )
-    if recipe.lint_only:
+    if recipe.order.lint_only:
         shutil.rmtree(objects)
         return []
 
     # A run with waves is one short case, so there the compiler's time is what counts.
-    level = 1 if design.optimise and not recipe.waves else 0
+    level = 1 if design.optimise and not recipe.order.waves else 0
     make = [
         "make",
         "-f",
@@ -120,7 +122,7 @@ def simulator(recipe: Recipe) -> Simulator:
         "+verilator+rand+reset+2",
         "+verilator+seed+{seed}",
     ]
-    command += ["--trace", "--trace-file", WAVES_FILE] * recipe.waves
+    command += ["--trace", "--trace-file", WAVES_FILE] * recipe.order.waves
     environment = {"COCOTB_TRUST_INERTIAL_WRITES": "1"}
     # cocotb's main program opens a trace before it starts Python.
-    return Simulator(recipe.folder, tuple(command), environment, can_fork=not recipe.waves)
+    return Simulator(recipe.folder, tuple(command), environment, can_fork=not recipe.order.waves)

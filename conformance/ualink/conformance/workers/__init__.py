@@ -5,7 +5,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Protocol, TypeVar
 
-from ualink.conformance.build import Order
+from ualink.conformance.simulators.recipe import Order
 from ualink.conformance.workers.local import LocalWorkers
 from ualink.protocol import UalinkError
 

@@ -14,8 +14,8 @@ from typing import Any, TypeVar
 import distributed
 from distributed.comm.addressing import get_address_host_port
 
-from ualink.conformance.build import Order
 from ualink.conformance.fingerprint import fingerprint
+from ualink.conformance.simulators.recipe import Order
 from ualink.conformance.workers.local import LocalWorkers
 from ualink.conformance.workers.workshop import Workshop
 from ualink.protocol import UalinkError

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TypeVar
 
-from ualink.conformance.build import Order
+from ualink.conformance.simulators.recipe import Order
 from ualink.conformance.supervisor import Supervisor
 from ualink.conformance.workers.workshop import Workshop
 

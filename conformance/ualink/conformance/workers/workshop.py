@@ -9,11 +9,11 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from ualink.conformance.build import Order, build
+from ualink.conformance.build import build
 from ualink.conformance.coverage.lines import DATA_FILE, read_points
 from ualink.conformance.jobs import place_data_files
 from ualink.conformance.simulation.job import Job, Outcome
-from ualink.conformance.simulators.recipe import Simulator
+from ualink.conformance.simulators.recipe import Order, Simulator
 from ualink.conformance.supervisor import Supervisor
 from ualink.conformance.toolchain import ensure_toolchain
 

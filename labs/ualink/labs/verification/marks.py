@@ -79,8 +79,9 @@ class Given(NamedTuple):
 
 
 def _prepare(tell: Callable[[str], None]) -> None:
-    from ualink.conformance.build import Order, build
+    from ualink.conformance.build import build
     from ualink.conformance.design import Choices, open_design
+    from ualink.conformance.simulators.recipe import Order
     from ualink.conformance.toolchain import ensure_toolchain
     from ualink.conformance.workers.local import CORES
 
