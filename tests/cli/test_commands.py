@@ -7,15 +7,14 @@ import shlex
 import signal
 import subprocess
 import sys
-import time
 from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
 
+from support.processes import UALINK, lines_in, wait_for
 from support.unruly import BOTH, unruly_design
 
-UALINK = str(Path(sys.executable).with_name("ualink"))
 TAG_CASE = "response_echoes_every_tag_bit"
 
 
@@ -23,7 +22,7 @@ TAG_CASE = "response_echoes_every_tag_bit"
 def ualink(tmp_path):
     def ualink(*words, **environment):
         return subprocess.run(
-            [UALINK, *words],
+            [*UALINK, *words],
             cwd=tmp_path,
             env=os.environ | environment,
             capture_output=True,
@@ -32,6 +31,11 @@ def ualink(tmp_path):
         )
 
     return ualink
+
+
+def test_the_installed_script_is_the_same_command(ualink):
+    script = Path(sys.executable).with_name("ualink")
+    assert subprocess.check_output([script, "--help"], text=True) == ualink("--help").stdout
 
 
 def test_rules_as_json(ualink):
@@ -107,6 +111,7 @@ def test_a_pass_rule_by_rule(ualink, tmp_path):
         assert "[4/4] passed" in done.stderr
         assert re.search(r"^passed +UPLI\.rdrsp-matches-open-request$", done.stdout, re.MULTILINE)
         assert re.search(r"^not-exercised +UPLI\.atomic-indivisible$", done.stdout, re.MULTILINE)
+        assert "Rules by chapter" in done.stdout
         assert "PASS: 4 cases on completer: 4 passed" in done.stdout
         record = json.loads((tmp_path / "ualink-results" / run / "results.json").read_text())
         assert [case["seed"] for case in record["cases"]] == [7, 7, 8, 8]
@@ -166,11 +171,10 @@ def test_files_that_are_not_ours_are_not_overwritten(ualink, tmp_path):
 def test_an_interrupt_ends_the_simulators_and_reports_what_finished(tmp_path):
     hook = f"import os; open({str(tmp_path)!r} + '/pid', 'a').write(f'{{os.getpid()}} ')"
     design = unruly_design(tmp_path, "spin", hook=hook, hang_seconds=600)
-    command = [UALINK, "conform", design, "-k", BOTH, "-j", "2", "--out", "out"]
+    command = [*UALINK, "conform", design, "-k", BOTH, "-j", "2", "--out", "out"]
     with subprocess.Popen(command, cwd=tmp_path, stdout=subprocess.DEVNULL) as process:
         journal = tmp_path / "out/cases.jsonl"
-        while process.poll() is None and not (journal.exists() and journal.read_text()):
-            time.sleep(0.1)
+        wait_for(lambda: process.poll() is not None or lines_in(journal))
         process.send_signal(signal.SIGTERM)
         assert process.wait() == 2
     record = json.loads((tmp_path / "out/results.json").read_text())

@@ -36,6 +36,11 @@ def test_everything_is_correct_and_takes_as_long_without_data(dtype, capsys):
     assert [row | {"correct": None} for row in real] == blank
 
 
+def test_a_run_that_moves_no_data_claims_no_check(capsys):
+    out = ualink(capsys, "emulate", "ualink-8", "--size", "4K", "--timing-only")[1]
+    assert (out.count("not checked"), out.count("correct")) == (3, 0)
+
+
 def test_a_wrong_result_is_reported(capsys, monkeypatch):
     monkeypatch.setattr(arithmetic, "_add", lambda partial, own: own + own)
     status, out, _ = ualink(capsys, "emulate", "ualink-8", "--size", "4K")
@@ -55,11 +60,11 @@ def test_a_comparison_is_written_and_drawn(tmp_path, capsys, monkeypatch):
         "--size",
         "1K:1M:32",
     )
-    status, out, err = ualink(capsys, "emulate", *words, "--csv", "a.csv", "--plot", "a.svg")
+    status, out, err = ualink(capsys, "emulate", *words, "--plot", "a.svg")
     assert (status, err) == (0, "Left out: =$\\x$.toml has no in-switch reduction.\n")
     assert "not its vendor's protocol" in out
     assert "in-switch reduction is our extension" in out
-    rows = [*csv.DictReader((tmp_path / "a.csv").read_text().splitlines())]
+    rows = [*csv.DictReader(ualink(capsys, "emulate", *words, "--csv")[1].splitlines())]
     assert [row["pod"] for row in rows] == ["'=$\\x$.toml", "ualink-8", "ualink-8"] * 3
     assert [int(row["size_bytes"]) for row in rows[::3]] == [1 << 10, 1 << 15, 1 << 20]
     assert "ualink-8 (4), in-switch" in (tmp_path / "a.svg").read_text()
@@ -122,7 +127,7 @@ def test_a_what_if_says_so(capsys):
         ("ualink-8 --set link.tags.x=1 --set link.tags=0", "link.tags"),
         ("ualink-8 --trace a.json", "--trace is for one run, not 3"),
         ("ualink-8 --plot a.txt", "does not end in .png"),
-        ("ualink-8 --csv notes.txt", "notes.txt exists, and is no .csv file"),
+        ("ualink-8 --algorithm ring --trace notes.txt", "notes.txt exists, and is no .json file"),
         ("ualink-8 --layers 2", "--layers is for a --workload"),
         ("ualink-8 --workload data --size 1M", "has its own collective"),
     ],

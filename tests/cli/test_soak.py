@@ -172,6 +172,7 @@ def test_an_interrupted_soak_reports_what_it_did_and_does_not_pass(soak, monkeyp
     ("words", "message"),
     [
         (["--variant", "quirky"], "need a design"),
+        (["--define", "FAST"], "--define need a design"),
         (["nonsense"], "neither a .toml description nor one of"),
         (["missing.toml"], "missing.toml"),
         (["security"], "no soak for a design of role security"),

@@ -4,9 +4,10 @@ import pytest
 
 from support.descriptions import edited
 from support.examples import scratchpad
-from support.runs import broken, conform, summary
+from support.runs import broken, conform
 from ualink.binding import DescriptionError
 from ualink.conformance.design import Choices, open_design
+from ualink.conformance.reports.text import render
 from ualink.protocol.rules import all_rules
 
 HEAD = "from ualink.conformance.extend import case, check, define_rule\n"
@@ -24,7 +25,7 @@ def test_own_rules_fire_in_a_case_and_in_a_check(tmp_path):
     design = scratchpad(tmp_path, rtl=[unflagged, timing_out], keys=[('"decode-error"', '"cmpto"')])
     results = conform(design, tmp_path / "out", pattern="poison_raises")
     assert (results.verdict, broken(results)) == ("fail", ["SP.poison-flagged"])
-    assert "Your rules" in summary(results)
+    assert "Your rules" in render(results, every_rule=True)
     results = conform(design, tmp_path / "out", pattern="error_statuses")
     assert broken(results) == ["SP.never-times-out"]
     assert "SP.never-times-out" not in all_rules()

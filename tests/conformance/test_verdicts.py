@@ -95,6 +95,12 @@ def test_one_breach_outweighs_any_passes_and_errors(results_of):
     assert (results.verdict, results.rule_results()[SHALL].state) == ("fail", "failed")
 
 
+def test_a_brief_report_has_no_table(results_of):
+    results = results_of(Outcome("passed", exercised={SHALL}))
+    assert "Rules by chapter" in text.render(results, every_rule=True)
+    assert text.render(results, every_rule=False).startswith("PASS: 1 case")
+
+
 def test_a_broken_should_warns(results_of):
     results = results_of(Outcome("passed", violations=[violation(SHOULD)], exercised={SHOULD}))
     assert results.verdict == "pass"

@@ -96,6 +96,7 @@ def test_a_pair_has_the_time_from_its_request_to_its_response(capsys):
         ("--tag 0x3,4 --tag 13", [3, 4, 13]),
         (f"--addr {BASE + 0x2FF:#x}", [2, 14]),
         (f"--address {BASE:#x}:0x101", [0, 1, 12, 13]),
+        (f"--addr {BASE:#x}:0.5K", [0, 1, 12, 13]),
         (f"--addr {BASE + 0xA00:#x}-{BASE + 0xB00:#x} --command READ", [22, 23]),
         ("--command write-full --id 1", [*range(12)]),
         ("--command WriteFull --id 2", []),
@@ -114,7 +115,7 @@ def test_filters(flags, tags, capsys):
 @pytest.mark.parametrize(
     ("flags", "message"),
     [
-        ("--tag 2048", "does not fit in 11 bits"),
+        ("--tag 2048", "is not a whole number from 0 to 2047"),
         ("--command fetch", "is none of read, write"),
         ("--addr 9-3", "holds no address"),
         ("--from noon", "is not a time"),
@@ -200,7 +201,9 @@ def test_the_command_line_needs_neither_scapy_nor_a_simulator():
 
 def test_a_window_is_replayed_on_the_model(tmp_path, capsys):
     window = sample("healthy"), "--from", "310", "--to", "500"
-    status, out, _ = ualink(capsys, "replay", *window, "--capture", again := tmp_path / "m.pcapng")
+    status, out, _ = ualink(
+        capsys, "replay", *window, "--save-capture", again := tmp_path / "m.pcapng"
+    )
     assert (status, out) == (
         0,
         "The model answered 9 of 9 Requests. The capture answers 9 of those, and 0 otherwise.\n",

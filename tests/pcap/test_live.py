@@ -43,7 +43,7 @@ def test_the_capture_of_a_security_block_raises_no_alarm(tmp_path, capsys):
 )
 def test_a_window_is_replayed_on_a_design(design, tmp_path, capsys):
     window = sample("healthy"), "--from", "310", "--to", "500"
-    options = "-o", tmp_path / "mine.py", "--out", tmp_path / "out"
+    options = "--save-case", tmp_path / "mine.py", "--out", tmp_path / "out"
     status, out, err = ualink(capsys, "replay", *window, design, *options)
     assert status == 0, out + err
 

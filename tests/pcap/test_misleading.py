@@ -86,7 +86,7 @@ def test_replay_agrees_only_with_answers_that_exist(capsys):
     assert "The capture answers 0 of those" in ualink(capsys, "replay", sample("credit-stall"))[1]
 
 
-@pytest.mark.parametrize("words", [["view", "-o"], ["convert", "-o"], ["replay", "--capture"]])
+@pytest.mark.parametrize("words", [["view", "-o"], ["convert", "-o"], ["replay", "--save-capture"]])
 def test_a_file_of_another_kind_is_not_replaced(words, tmp_path, capsys):
     (other := tmp_path / "other.csv").write_text("a day's work")
     status, _, err = ualink(capsys, words[0], sample("healthy"), words[1], other)
@@ -98,11 +98,15 @@ def test_a_file_of_another_kind_is_not_replaced(words, tmp_path, capsys):
     [
         (["replay", "dl"], 2, "dl is a dl"),
         (["replay", "security"], 2, "security is a security block"),
+        (["replay", "-o", "case.py"], 2, "--out needs a design"),
+        (["replay", "completer", "--variant", "nonesuch", "--dir", "a"], 2, "nonesuch"),
+        (["check", "--variant", "narrow"], 2, "--variant needs a design"),
         (["decode", "--from", "2us", "--to", "1us"], 2, "--from is later than --to"),
         (["decode", "--layer", "tl"], 0, "--layer and --design have no effect"),
     ],
 )
-def test_what_can_have_no_effect_is_said(words, status, remark, capsys):
+def test_what_can_have_no_effect_is_said(words, status, remark, capsys, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
     ending, _, err = ualink(capsys, words[0], sample("healthy"), *words[1:])
     assert (ending, remark in err) == (status, True)
 

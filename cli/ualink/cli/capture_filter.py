@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 
+from ualink.cli.arguments import byte_count, whole_number
 from ualink.pcap.files.tables import picoseconds
 from ualink.pcap.records import WAYS
 from ualink.pcap.reports.filters import Filter, Moment
@@ -14,12 +15,9 @@ from ualink.protocol.upli import Command, Status
 from ualink.protocol.upli.encodings import ADDRESS_BITS, ID_BITS, TAG_BITS
 
 
-def _number(text: str, bits: int) -> int:
-    text = text.strip().lower().replace("_", "")
-    if not re.fullmatch(r"\d{1,20}|0x[0-9a-f]{1,16}", text, re.ASCII):
-        raise argparse.ArgumentTypeError(f"{text!r} is not a number such as 31 or 0x1f")
-    if (value := int(text, 16 if "x" in text else 10)) >> bits:
-        raise argparse.ArgumentTypeError(f"{text} does not fit in {bits} bits")
+def _address(text: str, bits: int) -> int:
+    if (value := byte_count(text)) >> bits:
+        raise argparse.ArgumentTypeError(f"{text.strip()} does not fit in {bits} bits")
     return value
 
 
@@ -32,7 +30,7 @@ def _numbers(
 ) -> Callable[[str], list[object]]:
     def read(text: str) -> Iterable[int]:
         if not names or text.strip()[:1].isdigit():
-            return [_number(text, bits)]
+            return [whole_number(0, (1 << bits) - 1)(text)]
         by_letters = {name.replace("-", ""): values for name, values in names.items()}
         if (letters := re.sub(r"[\s_-]", "", text.lower())) not in by_letters:
             raise argparse.ArgumentTypeError(f"{text!r} is none of {', '.join(names)}")
@@ -43,8 +41,8 @@ def _numbers(
 
 def _addresses(text: str) -> list[range]:
     first, mark, rest = re.split(r"([-:]|$)", text, maxsplit=1)
-    start = _number(first, ADDRESS_BITS)
-    other = _number(rest, ADDRESS_BITS + 1) if mark else start
+    start = _address(first, ADDRESS_BITS)
+    other = _address(rest, ADDRESS_BITS + 1) if mark else start
     if not (window := range(start, start + other if mark == ":" else other + 1)):
         raise argparse.ArgumentTypeError(f"{text!r} holds no address")
     return [window]
@@ -65,7 +63,7 @@ def _names(members: Iterable[Command | Kind | Status]) -> dict[str, Iterable[int
 
 
 def add_filter_arguments(parser: argparse.ArgumentParser) -> None:
-    add = parser.add_argument_group("filters (a list is a,b,c)").add_argument
+    add = parser.add_argument_group("filters (a list is a,b,c)", "Keep only what is:").add_argument
     many = partial(add, action="extend", default=[])
     commands, statuses = _names([*Command, *Kind]), _names(Status) | {"error": range(1, 16)}
     many("--id", type=_numbers(ID_BITS), metavar="N", help="from or to this accelerator")
@@ -75,14 +73,16 @@ def add_filter_arguments(parser: argparse.ArgumentParser) -> None:
         "--address",
         type=_list_of(_addresses),
         metavar="A",
-        help="touching this address, FIRST-LAST, or BASE:SIZE",
+        help="touching this address, FIRST-LAST or BASE:SIZE, as in 0x1000:4K",
     )
-    many("--command", type=_numbers(6, commands), metavar="NAME", help=", ".join(commands))
-    many("--status", type=_numbers(4, statuses), metavar="NAME", help=", ".join(statuses))
-    add("--from", dest="since", type=_moment, metavar="WHEN", help="as in 12.5us, 300cy or '#12'")
-    add("--to", dest="until", type=_moment, metavar="WHEN", help="up to and with that")
-    add("--dir", type=str.lower, choices=[*WAYS], help="one direction")
-    add("--tap", metavar="NAME", help="one link or interface")
+    for flag, bits, names in ("--command", 6, commands), ("--status", 4, statuses):
+        text = f"of this {flag[2:]}: its number, or one of {', '.join(names)}"
+        many(flag, type=_numbers(bits, names), metavar="NAME", help=text)
+    since = "at or after this time, cycle or record, as in 12.5us, 300cy or '#12'"
+    add("--from", dest="since", type=_moment, metavar="WHEN", help=since)
+    add("--to", dest="until", type=_moment, metavar="WHEN", help="at or before this one")
+    add("--dir", type=str.lower, choices=[*WAYS], help="sent in this direction")
+    add("--tap", metavar="NAME", help="seen on this link or interface")
 
 
 def filter_of(arguments: argparse.Namespace) -> Filter:

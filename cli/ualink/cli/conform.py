@@ -6,9 +6,12 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from ualink import rtl_models
+from ualink.cli import common_options as common
 from ualink.cli import design_options
-from ualink.cli.arguments import whole_number
+from ualink.cli.arguments import MAX_SEEDS, whole_number
 from ualink.cli.endings import EXIT_STATUS, interrupt_once
+from ualink.cli.printing import errors_as_json, print_json
+from ualink.cli.usage import A_RULE_WAS_BROKEN, explain
 from ualink.protocol import UalinkError
 
 if TYPE_CHECKING:
@@ -16,17 +19,30 @@ if TYPE_CHECKING:
     from ualink.conformance.selection import Selection
 
 
+_EXAMPLES = (
+    "conform",
+    "conform mine.toml --seeds 10 -o results",
+    "conform completer --bug tag_top_bit_dropped -k tag_bit --brief",
+)
+
+
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     many, flag = partial(add, action="append", default=[]), partial(add, action="store_true")
-    designs = f"{design_options.DESIGN_HELP}. With none, a quick tour"
-    add("designs", nargs="*", metavar="DESIGN", help=designs)
-    many("--rule", metavar="ID", help="the cases for this rule, or for all whose ids start so")
-    many("--section", metavar="N", help="the cases for the rules of this section, such as 2.6")
-    add("--seed", type=whole_number(0, 2**63), default=1, metavar="N", help="the first seed (1)")
-    add("--seeds", type=whole_number(1, 10_000), default=1, metavar="N", help="how many seeds (1)")
+    add(
+        "designs",
+        nargs="*",
+        metavar="DESIGN",
+        help=f"{common.DESIGN_HELP}. With none, a quick tour",
+    )
+    design_options.add_patterns(parser)
+    many("--rule", metavar="ID", help="run the cases for this rule, or for all whose ids start so")
+    many("--section", metavar="N", help="run the cases for the rules of this section, such as 2.6")
+    common.add_seed(parser, "the first seed")
+    seeds = "how many seeds in a row (default: 1)"
+    add("--seeds", type=whole_number(1, MAX_SEEDS), default=1, metavar="N", help=seeds)
     design_options.add_arguments(parser)
-    add("--bug", metavar="NAME", help="switch on one of the design's planted bugs")
+    common.add_bug(parser)
     add("--mutant", metavar="ID", help="switch on a mutant that `ualink mutate` listed")
     flag("--every-variant", help="run each of the description's variants too")
     flag("--coverage", help="report functional and line coverage, merged over the seeds")
@@ -34,19 +50,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     flag("--capture", help="write a pcapng capture of every case, not only of failures")
     flag("--no-shrink", help="do not cut failing cases down to their fewest transactions")
     flag("--list", help="list cases, variants and planted bugs, and run nothing")
-    flag("--brief", help="leave out the line for each rule")
+    flag("--brief", help="leave out the line for each rule, and the table of chapters")
+    explain(parser, _EXAMPLES, fails=A_RULE_WAS_BROKEN)
 
 
 def run(arguments: argparse.Namespace) -> int:
     from ualink.conformance.reports import records
 
     interrupt_once()
-    try:
+    with errors_as_json(arguments.json, records.error_record):
         return _run(arguments)
-    except (UalinkError, OSError) as error:
-        if arguments.json:
-            print(json.dumps(records.error_record(str(error)), indent=1))
-        raise
 
 
 def _run(arguments: argparse.Namespace) -> int:
@@ -93,7 +106,7 @@ def _run(arguments: argparse.Namespace) -> int:
     with TerminalProgress() as progress:
         results = run_suite(designs, options, progress)
     if arguments.json:
-        print(json.dumps(records.run_record(results), indent=1))
+        print_json(records.run_record(results))
     else:
         print(text.render(results, every_rule=not arguments.brief))
     return EXIT_STATUS[results.verdict]
@@ -117,7 +130,7 @@ def _list(designs: "list[Design]", selection: "Selection", as_json: bool) -> Non
         for design in designs
     }
     if as_json:
-        print(json.dumps(listing, indent=1))
+        print_json(listing)
         return
     for design_name, sections in listing.items():
         for section, entries in sections.items():

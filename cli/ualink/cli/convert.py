@@ -1,23 +1,34 @@
 """`ualink convert`"""
 
 import argparse
-import sys
-from pathlib import Path
 
+from ualink.cli import common_options as common
 from ualink.cli.arguments import whole_number
 from ualink.cli.capture_input import add_input_arguments, records_of
+from ualink.cli.printing import tell
+from ualink.cli.usage import explain
 from ualink.pcap.files.outputs import PCAPNG_ENDINGS, replacing
 from ualink.pcap.recording import CaptureWriter
 from ualink.pcap.wire import LINK_TYPE
 from ualink.protocol.wording import counted
 
+_EXAMPLES = (
+    "convert flits.csv --layer tl --start reset -o flits.pcapng",
+    "convert waves.fst --design mine.toml -o waves.pcapng.gz",
+)
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_input_arguments(parser, takes_keys=False)
-    add = parser.add_argument
-    add("-o", dest="out", required=True, type=Path, metavar="OUT", help="a .pcapng or .pcapng.gz")
-    link_type = whole_number(0, 0xFFFF)
-    add("--link-type", type=link_type, default=LINK_TYPE, metavar="N", help=f"({LINK_TYPE})")
+    common.add_out(parser, "OUT", "the .pcapng or .pcapng.gz file to write", required=True)
+    parser.add_argument(
+        "--link-type",
+        type=whole_number(0, 0xFFFF),
+        default=LINK_TYPE,
+        metavar="N",
+        help=f"the link type to write it on (default: {LINK_TYPE})",
+    )
+    explain(parser, _EXAMPLES)
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -26,5 +37,5 @@ def run(arguments: argparse.Namespace) -> int:
         CaptureWriter(draft, arguments.link_type) as writer,
     ):
         count = writer.write_all(records_of(arguments))
-    print(f"Wrote {arguments.out}: {counted(count, 'record')}.", file=sys.stderr)
+    tell(f"Wrote {arguments.out}: {counted(count, 'record')}.")
     return 0

@@ -1,35 +1,43 @@
-"""The options that every command on a design has."""
+"""The options of every command that simulates a design."""
 
 import argparse
-import sys
 from functools import partial
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from ualink import rtl_models
-from ualink.cli.arguments import settings, whole_number
+from ualink.cli import common_options as common
+from ualink.cli.arguments import settings
+from ualink.cli.printing import tell
 
 if TYPE_CHECKING:
     from ualink.conformance.design import Design
 
-DESIGN_HELP = f"a .toml description, or one of: {', '.join(rtl_models.DESCRIPTIONS)}"
+DESTINATIONS = "variant", "define", "parameter", "simulator", "cases", "waivers", "scheduler", "out"
+"""Of those that mean nothing without a design."""
+
+
+def add_patterns(parser: argparse.ArgumentParser) -> None:
+    text = "run the case of this name, or else all that contain it; * and ? work"
+    parser.add_argument(
+        "-k", dest="patterns", action="append", default=[], metavar="PATTERN", help=text
+    )
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    add = parser.add_argument
-    many = partial(add, action="append", default=[])
-    named = "the case of this name, or all that contain it"
-    many("-k", dest="patterns", metavar="PATTERN", help=named)
-    add("-j", dest="jobs", type=whole_number(1, 1024), metavar="N", help="simulations at once")
-    add("--scheduler", metavar="ADDRESS", help="run them on the workers of this Dask scheduler")
-    many("--define", metavar="K=V", help="define a Verilog macro")
-    many("--parameter", metavar="K=V", help="set a parameter of the top module")
-    add("--variant", metavar="NAME", help="use a variant from the description")
-    add("--simulator", metavar="NAME", help="verilator, icarus, or another that cocotb can run")
-    many("--cases", metavar="FILE", help="a Python file of your own cases, checks and rules")
-    many("--waivers", metavar="FILE", help="a waiver file")
-    add("--out", type=Path, metavar="DIR", help="where results go (a folder in ualink-results)")
-    add("--json", action="store_true", help="print the results as JSON")
+    design = parser.add_argument_group("the design")
+    many = partial(design.add_argument, action="append", default=[], metavar="FILE")
+    common.add_variant(design)
+    common.add_macros_and_parameters(design)
+    simulators = "verilator, icarus, or another that cocotb can run (default: the description's)"
+    design.add_argument("--simulator", metavar="NAME", help=simulators)
+    many("--cases", help="add a Python file of your own cases, checks and rules")
+    many("--waivers", help="add a file of violations that are not to fail the run")
+
+    running = parser.add_argument_group("running")
+    common.add_jobs(running, "simulations")
+    cluster = "run them on the workers of this Dask scheduler"
+    running.add_argument("--scheduler", metavar="ADDRESS", help=cluster)
+    common.add_out(running, "DIR", "where results go (default: a new folder in ualink-results)")
+    common.add_json(running)
 
 
 def opened(name: str, arguments: argparse.Namespace, **more: Any) -> "Design":
@@ -44,4 +52,4 @@ def opened(name: str, arguments: argparse.Namespace, **more: Any) -> "Design":
         parameters=settings(arguments.parameter),
         **more,
     )
-    return open_design(name, choices, partial(print, file=sys.stderr))
+    return open_design(name, choices, tell)

@@ -1,14 +1,15 @@
 """`ualink emulate`"""
 
 import argparse
-import json
 import sys
 from contextlib import ExitStack
 from pathlib import Path
 
-from ualink.cli.emulate_options import add_arguments
+from ualink.cli import emulate_options
 from ualink.cli.emulate_progress import EmulationProgress
-from ualink.cli.main import COULD_NOT_RUN
+from ualink.cli.endings import COULD_NOT_RUN
+from ualink.cli.printing import print_json, tell
+from ualink.cli.usage import explain
 from ualink.emulation import PRESETS, PodError, read_pod
 from ualink.emulation.podfile.reading import path_of
 from ualink.emulation.studies import reports
@@ -18,21 +19,25 @@ from ualink.emulation.studies.workloads import Model
 from ualink.pcap.files.outputs import replacing
 from ualink.protocol import UsageError
 
-__all__ = ["add_arguments", "run"]
-
-_ENDINGS = {"csv": (".csv",), "plot": (".png", ".svg", ".pdf"), "trace": (".json",)}
+_EXAMPLES = (
+    "emulate ualink-8 --collective all-reduce --algorithm ring --size 4M",
+    "emulate ualink-8 h100-nvswitch --size 1K:1G --timing-only --plot sweep.png",
+    "emulate --list",
+)
+_ENDINGS = {"plot": (".png", ".svg", ".pdf"), "trace": (".json",)}
 _OF_A_MODEL = "hidden", "tokens", "layers", "tflops"
 
 
-def _say(text: str) -> None:
-    print(text, file=sys.stderr)
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    emulate_options.add_arguments(parser)
+    explain(parser, _EXAMPLES, fails="a result is wrong")
 
 
 def _list(pods: list[str], *, as_json: bool) -> int:
     files = {name: read_pod(name) for name in pods or PRESETS}
     if as_json:
         rows = [{"name": n, "title": f.title, "sources": f.sources} for n, f in files.items()]
-        print(json.dumps(rows, indent=1))
+        print_json(rows)
     elif pods:
         print("\n".join(path_of(name).read_text("utf-8-sig") for name in pods), end="")
     else:
@@ -52,18 +57,18 @@ def _plan(given: argparse.Namespace) -> list[Run]:
     ]
     for scene in scenes:
         for warning in scene.warnings:
-            _say(f"{scene.name}: warning: {warning}")
+            tell(f"{scene.name}: warning: {warning}")
     of_a_model = {key: vars(given)[key] for key in _OF_A_MODEL if vars(given)[key]}
     if not given.workload:
         if of_a_model or given.no_overlap:
             raise UsageError(f"--{next(iter(of_a_model), 'no-overlap')} is for a --workload")
         collectives, sizes = given.collective or ["all-reduce"], given.size or [1 << 20]
         how = given.dtype or "fp32", given.timing_only
-        return plan_collectives(scenes, collectives, given.algorithm, sizes, *how, tell=_say)
+        return plan_collectives(scenes, collectives, given.algorithm, sizes, *how, tell=tell)
     if given.collective or given.size or given.dtype:
         raise UsageError("a --workload has its own collective, size and type")
     model = Model(**of_a_model, overlap=not given.no_overlap)
-    return plan_workloads(scenes, given.workload, given.algorithm, model, tell=_say)
+    return plan_workloads(scenes, given.workload, given.algorithm, model, tell=tell)
 
 
 def _drafts(given: argparse.Namespace, stack: ExitStack) -> dict[str, Path]:
@@ -71,7 +76,7 @@ def _drafts(given: argparse.Namespace, stack: ExitStack) -> dict[str, Path]:
     if (plot := paths.get("plot")) and plot.suffix.lower() not in _ENDINGS["plot"]:
         raise UsageError(f"{plot} does not end in .png, .svg or .pdf")
     if len({path.resolve() for path in paths.values()}) < len(paths):
-        raise UsageError("--csv, --plot and --trace each need a file of their own")
+        raise UsageError("--plot and --trace each need a file of their own")
     return {k: stack.enter_context(replacing(p, None, *_ENDINGS[k])) for k, p in paths.items()}
 
 
@@ -82,15 +87,17 @@ def _measured(run: Run, progress: EmulationProgress, trace: Path | None) -> list
     try:
         row = run.measure(bench)
     except PodError as error:
-        _say(f"ualink: {run.scene.name}: {error}")
+        tell(f"ualink: {run.scene.name}: {error}")
         return []
     if trace and (left_out := bench.emulation.write_trace(trace)):
-        _say(f"The trace is full, and lacks the last {left_out:,} spans.")
+        tell(f"The trace is full, and lacks the last {left_out:,} spans.")
     return [row]
 
 
 def run(arguments: argparse.Namespace) -> int:
     if arguments.list:
+        if arguments.csv:
+            raise UsageError("--list prints text, or JSON with --json")
         return _list(arguments.pods, as_json=arguments.json)
     runs, rows = _plan(arguments), []
     if arguments.trace and len(runs) > 1:
@@ -104,18 +111,17 @@ def run(arguments: argparse.Namespace) -> int:
                 for each in runs:
                     rows += _measured(each, progress, drafts.get("trace"))
         except KeyboardInterrupt:
-            _say(f"ualink: interrupted, after {len(rows)} of {len(runs)} runs")
+            tell(f"ualink: interrupted, after {len(rows)} of {len(runs)} runs")
         if not rows:
             raise UsageError("no run has finished")
-        if "csv" in drafts:
-            with drafts["csv"].open("w", encoding="utf-8", newline="") as file:
-                reports.write_csv(rows, file)
         if "plot" in drafts:
             from ualink.emulation.studies.plots import plot
 
             plot(rows, drafts["plot"])
     if arguments.json:
-        print(json.dumps(rows if len(runs) > 1 else rows[0], indent=1))
+        print_json(rows if len(runs) > 1 else rows[0])
+    elif arguments.csv:
+        reports.write_csv(rows, sys.stdout)
     else:
         print("\n".join([reports.table(rows), *reports.notes(rows)]))
     is_wrong = any(row.get("correct") is False for row in rows)

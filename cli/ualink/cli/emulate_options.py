@@ -6,7 +6,8 @@ import tomllib
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
-from ualink.cli.arguments import whole_number
+from ualink.cli import common_options as common
+from ualink.cli.arguments import size, whole_number
 from ualink.emulation.collectives.running import ALGORITHMS
 from ualink.emulation.studies.collectives import BUS_FACTORS
 from ualink.emulation.studies.runs import Mishap
@@ -14,7 +15,6 @@ from ualink.emulation.studies.workloads import WORKLOADS, Model
 from ualink.protocol.reduction import ElementType
 from ualink.protocol.reduction.arrays import DTYPES
 
-_LARGEST = 1 << 40
 _NUMBER = r"\d{1,13}(?:\.\d{1,9})?"
 _NANOSECONDS = {"ns": 1, "us": 1e3, "µs": 1e3, "μs": 1e3, "ms": 1e6, "s": 1e9}
 _OTHER_NAMES = {"sendrecv": "sendreceive", "switch": "inswitch"}
@@ -36,14 +36,6 @@ def _names(known: Iterable[str]) -> Callable[[str], list[str]]:
     return names
 
 
-def _size(text: str) -> int:
-    found = re.fullmatch(rf"({_NUMBER})\s*(?:([kmgt])i?)?b?", text.strip().lower().replace("_", ""))
-    size = found and int(float(found[1]) * 1024 ** " kmgt".index(found[2] or " "))
-    if not size or size > _LARGEST:
-        raise argparse.ArgumentTypeError(f"{text!r} is not a size from 1 to 1T, as in 4096 or 64M")
-    return size
-
-
 def _sizes(text: str) -> list[int]:
     if re.fullmatch(r"\d{1,3}(,\d{3})+", text.strip()):
         raise argparse.ArgumentTypeError(
@@ -52,13 +44,13 @@ def _sizes(text: str) -> list[int]:
     sizes = []
     for part in text.split(","):
         first, *rest = part.split(":")
-        size, last = _size(first), _size(rest[0] if rest else first)
+        each, last = map(size(1), (first, rest[0] if rest else first))
         factor = whole_number(2, 1024)(":".join(rest[1:]).strip()) if rest[1:] else 4
-        if last < size:
+        if last < each:
             raise argparse.ArgumentTypeError(f"{part!r} ends below its start")
-        while size <= last:
-            sizes.append(size)
-            size *= factor
+        while each <= last:
+            sizes.append(each)
+            each *= factor
     return sizes
 
 
@@ -114,36 +106,41 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="change a key of each pod, as in link.latency_ns=50",
     )
 
-    def names(flag: str, known: Iterable[str], default: str) -> None:
-        listed = f"{', '.join(known)}, or all ({default})"
+    def names(flag: str, known: Iterable[str], what: str, default: str) -> None:
+        listed = f"{what}: {', '.join(known)}, or all (default: {default})"
         add(flag, type=_names(known), action="extend", metavar="NAME", help=listed)
 
     add = parser.add_argument_group("collectives (a list is a,b,c)").add_argument
-    names("--collective", BUS_FACTORS, "all-reduce")
-    names("--algorithm", ALGORITHMS, "all that the pod has; in-switch is our extension to UALink")
+    names("--collective", BUS_FACTORS, "what to run", "all-reduce")
+    names(
+        "--algorithm", ALGORITHMS, "how to run it, where in-switch is our extension", "all it has"
+    )
     add(
         "--size",
         type=_sizes,
         action="extend",
         metavar="BYTES",
-        help="of the whole array, as in 64M, where M is 2**20; FIRST:LAST[:FACTOR] sweeps (1M)",
+        help="the size of the whole array, as in 64M, where M is 2**20. FIRST:LAST[:FACTOR] "
+        "sweeps, by fours unless FACTOR says (default: 1M)",
     )
     types = [each.name.lower() for each in ElementType]
-    add("--dtype", type=_dtype, choices=types, metavar="TYPE", help=f"{', '.join(types)} (fp32)")
-    add("--timing-only", action="store_true", help="move no data, so that any size fits")
+    listed = f"the type of its elements: {', '.join(types)} (default: fp32)"
+    add("--dtype", type=_dtype, choices=types, metavar="TYPE", help=listed)
+    add("--timing-only", action="store_true", help="move and check no data, so that any size fits")
     add("--flat", action="store_true", help="all-reduce over all ranks at once, not tier by tier")
 
     add, model = parser.add_argument_group("workloads, which move no data").add_argument, Model()
-    names("--workload", WORKLOADS, "none")
+    names("--workload", WORKLOADS, "train a model with this kind of parallelism", "none")
     for name, most, what in (
         ("hidden", 1 << 17, "the model's width"),
-        ("tokens", 1 << 20, "of a micro-batch"),
-        ("layers", 1024, "to run"),
+        ("tokens", 1 << 20, "the tokens of a micro-batch"),
+        ("layers", 1024, "how many layers to run"),
     ):
-        text = f"{what} ({getattr(model, name)})"
+        text = f"{what} (default: {getattr(model, name)})"
         add(f"--{name}", type=whole_number(1, most), metavar="N", help=text)
-    add("--tflops", type=_rate, metavar="N", help=f"that an accelerator sustains ({model.tflops})")
-    add("--no-overlap", action="store_true", help="compute waits for each collective")
+    rate = f"the TFLOP/s that an accelerator sustains (default: {model.tflops})"
+    add("--tflops", type=_rate, metavar="N", help=rate)
+    add("--no-overlap", action="store_true", help="make arithmetic wait for each collective")
 
     add = parser.add_argument_group("faults (ID[:LINK] is a link of an accelerator)").add_argument
     for flag, form, text in (
@@ -152,13 +149,18 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
             "ID[:LINK]=SHARE[@TIME]",
             "leave it this share of its rate, as in 3:0=0.25@20us",
         ),
-        ("--cut", "ID[:LINK][@TIME]", "the run fails, the pod recovers, and the run starts again"),
+        (
+            "--cut",
+            "ID[:LINK][@TIME]",
+            "cut it, as in 3:0@20us. The pod recovers, and the run starts again",
+        ),
     ):
         kind = _mishap(is_cut=flag == "--cut")
         add(flag, type=kind, action="append", dest="mishaps", default=[], metavar=form, help=text)
 
-    add = parser.add_argument_group("output").add_argument
-    add("--json", action="store_true", help="print an object, or for several runs a list")
-    add("--csv", type=Path, metavar="FILE", help="write a row for each run")
-    add("--plot", type=Path, metavar="FILE", help="draw them, as .png, .svg or .pdf")
+    output = parser.add_argument_group("output")
+    add, forms = output.add_argument, output.add_mutually_exclusive_group()
+    common.add_json(forms, "the run, or a list of several,")
+    common.add_csv(forms, "a row for each run")
+    add("--plot", type=Path, metavar="FILE", help="draw the runs, as .png, .svg or .pdf")
     add("--trace", type=Path, metavar="FILE", help="write one run as .json for Perfetto")

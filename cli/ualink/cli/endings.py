@@ -2,7 +2,8 @@
 
 import signal
 
-EXIT_STATUS = {"pass": 0, "fail": 1, "error": 2}
+COULD_NOT_RUN = 2
+EXIT_STATUS = {"pass": 0, "fail": 1, "error": COULD_NOT_RUN}
 _STOPS = signal.SIGINT, signal.SIGTERM
 
 

@@ -2,37 +2,46 @@
 
 import argparse
 import shlex
-import sys
 from functools import partial
 from pathlib import Path
 
 from ualink.binding.description import Description, Role
-from ualink.binding.literals import number, parameter_value
-from ualink.cli.arguments import settings
+from ualink.binding.literals import parameter_value
+from ualink.cli import common_options as common
+from ualink.cli.arguments import byte_count, settings
+from ualink.cli.printing import tell
+from ualink.cli.usage import explain
 from ualink.protocol import UalinkError
+
+_EXAMPLES = (
+    "init --role completer --top my_top -f files.f --memory 0x0:64K -o mine.toml",
+    "init --role tl --top my_tl my_pkg.sv my_tl.sv -o mine.toml",
+)
 
 
 def _window(text: str) -> tuple[int, int]:
-    base, size = (number(part) for part in text.partition(":")[::2])
-    if base is None or size is None or base < 0 or size <= 0:
+    base, _, size = text.partition(":")
+    if not size or not byte_count(size):
         raise argparse.ArgumentTypeError(f"{text!r} is not BASE:SIZE, as in 0x80000000:64K")
-    return base, size
+    return byte_count(base), byte_count(size)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    add = parser.add_argument
+    add, roles = parser.add_argument, [role.value for role in Role]
     many = partial(add, action="append", default=[])
     add("files", nargs="*", type=Path, metavar="FILE", help="source files, in order")
-    add("--role", required=True, type=str.lower, choices=[role.value for role in Role])
+    what = f"what the design is: {', '.join(roles)}"
+    add("--role", required=True, type=str.lower, choices=roles, metavar="ROLE", help=what)
     add("--top", required=True, metavar="MODULE", help="the top module")
     many("-f", "-F", dest="lists", type=Path, metavar="LIST", help="a .f file list")
     add("--working-dir", type=Path, metavar="DIR", help="what paths in the list are relative to")
     many("-I", dest="includes", type=Path, metavar="DIR", help="a folder of included files")
-    many("--define", metavar="K=V", help="define a Verilog macro")
-    many("--parameter", metavar="K=V", help="set a parameter of the top module")
-    many("--memory", type=_window, metavar="BASE:SIZE", help="where a completer's memory is")
-    add("-o", dest="out", required=True, type=Path, metavar="DESIGN.toml", help="the file to write")
+    common.add_macros_and_parameters(parser)
+    memory = "where the memory of a completer or a pod is, as in 0x0:64K"
+    many("--memory", type=_window, metavar="BASE:SIZE", help=memory)
+    common.add_out(parser, "DESIGN.toml", "the description to write", required=True)
     add("--force", action="store_true", help="replace that file if it exists")
+    explain(parser, _EXAMPLES)
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -56,7 +65,6 @@ def run(arguments: argparse.Namespace) -> int:
         defines={**settings(arguments.define)},
         parameters={k: parameter_value(v) for k, v in settings(arguments.parameter).items()},
     )
-    tell = partial(print, file=sys.stderr)
     draft = write_draft(given, arguments.memory, arguments.out, force=arguments.force, tell=tell)
     counts = (
         f"{draft.matched} signals matched, {draft.absent} absent, {len(draft.unsettled)} to settle"

@@ -1,80 +1,87 @@
 """`ualink lab`"""
 
 import argparse
-import json
-import os
 import shlex
-import sys
+from collections.abc import Callable
 from pathlib import Path
 
+from ualink.cli import common_options as common
 from ualink.cli.arguments import whole_number
 from ualink.cli.endings import interrupt_once
+from ualink.cli.printing import print_json, tell
+from ualink.cli.usage import A_RULE_WAS_BROKEN, add_command, explain
 from ualink.labs.catalogue import ENTRIES, find_entry
 from ualink.labs.marking import checking, grading, records
 from ualink.labs.marking.running import DEFAULT_MEGABYTES
 from ualink.labs.work import find_work, student_id
 from ualink.protocol import UsageError
+from ualink.protocol.machine import CORES
 from ualink.protocol.wording import counted
 
-_A_LAB = "its number or its name"
-_THE_FILE = "the lab's .py file, or its folder (here)"
-
-
-def _tell(text: str) -> None:
-    print(text, file=sys.stderr)
+_A_LAB = "the lab's number or name"
+_THE_FILE = "the lab's .py file, or its folder (default: here)"
+_A_STAGE_FAILED = "a stage failed"
+_MOST_JOBS = 8
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.epilog = "Exit status: 0 all well, 1 a check's stage failed, 2 could not run."
+    examples = "lab start 1 --student ada", "lab check lab1_capture"
+    explain(parser, examples, fails=f"{_A_STAGE_FAILED}, in a check")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
 
-    def command(action: object, name: str, summary: str) -> argparse.ArgumentParser:
-        sub = commands.add_parser(
-            name, help=summary, description=f"{summary[0].upper()}{summary[1:]}."
-        )
+    def command(
+        action: Callable[[argparse.Namespace], int | None],
+        summary: str,
+        *examples: str,
+        fails: str = "",
+        note: str = "",
+    ) -> argparse.ArgumentParser:
+        sub = add_command(commands, examples[0].split()[1], summary)
         sub.set_defaults(action=action)
+        explain(sub, examples, fails=fails, note=note)
         return sub
 
-    add = command(_list, "list", "list the labs").add_argument
-    add("--json", action="store_true", help="print a JSON list")
+    common.add_json(command(_list, "list the labs", "lab list"), "the list")
 
-    add = command(_start, "start", "write a handout, a starter file and a notebook").add_argument
-    add("lab", metavar="LAB", help=_A_LAB)
-    add("--student", required=True, metavar="ID", help="your student id, which picks your figures")
-    add("-o", "--out", type=Path, metavar="DIR", help="the folder (one named after the lab)")
+    sub = command(_start, "write a handout, a starter file and a notebook", examples[0])
+    sub.add_argument("lab", metavar="LAB", help=_A_LAB)
+    student = "your student id, which picks your figures"
+    sub.add_argument("--student", required=True, metavar="ID", help=student)
+    common.add_out(sub, "DIR", "the folder to write (default: one named after the lab)")
 
-    add = command(_experiment, "run", "run an experiment of the handout").add_argument
-    add("number", type=whole_number(1, 99), metavar="N", help="as the handout numbers it")
+    summary = "run an experiment of the handout"
+    add = command(_experiment, summary, "lab run 2", fails=A_RULE_WAS_BROKEN).add_argument
+    add("number", type=whole_number(1, 99), metavar="N", help="its number in the handout")
     add("file", nargs="?", type=Path, default=Path(), metavar="FILE", help=_THE_FILE)
 
-    add = command(_check, "check", "run the stages on your work").add_argument
+    summary = "run the stages on your work"
+    sub = command(_check, summary, examples[1], "lab check --stage 3", fails=_A_STAGE_FAILED)
+    add = sub.add_argument
     add("file", nargs="?", type=Path, default=Path(), metavar="FILE", help=_THE_FILE)
     add("--stage", type=whole_number(1, 99), metavar="N", help="explain this stage's failure")
-    add("--json", action="store_true", help="print the marks as Gradescope's JSON")
+    common.add_json(sub, "Gradescope's results")
 
-    add = command(_grade, "grade", "grade submissions. It is no security sandbox").add_argument
+    note = "This is no security sandbox: students' code runs with your rights."
+    sub = command(_grade, "grade submissions", "lab grade submissions --lab 4 -o grades", note=note)
+    add = sub.add_argument
     add("folder", type=Path, metavar="FOLDER", help="has a .py file or a folder for each student")
-    add("--lab", metavar="LAB", help=f"{_A_LAB} (the one that the files name)")
-    add("-o", "--out", type=Path, metavar="DIR", help="where grades go (grades, or grades-2 ...)")
+    add("--lab", metavar="LAB", help=f"{_A_LAB} (default: the one that the files name)")
+    common.add_out(sub, "DIR", "where grades go (default: grades, or grades-2 and so on)")
     add("--single", action="store_true", help="FOLDER is one student's, as on Gradescope")
-    add("-j", dest="jobs", type=whole_number(1, 1024), metavar="N", help="submissions at once")
-    add(
-        "--seconds",
-        type=whole_number(1, 3600),
-        metavar="N",
-        help="for a stage (10 to 60, by the lab)",
-    )
+    common.add_jobs(sub, "submissions", f"one for each core, up to {_MOST_JOBS}")
+    seconds = "the time that a stage may take (default: 10 to 60, by the lab)"
+    add("--seconds", type=whole_number(1, 3600), metavar="N", help=seconds)
     add(
         "--megabytes",
         type=whole_number(500, 1_000_000),
         default=DEFAULT_MEGABYTES,
         metavar="N",
-        help=f"of memory for a submission, on Linux ({DEFAULT_MEGABYTES})",
+        help=f"the memory that a submission may take, on Linux (default: {DEFAULT_MEGABYTES})",
     )
 
-    add = command(_bundle, "bundle", "build a Gradescope autograder").add_argument
-    add("lab", metavar="LAB", help=_A_LAB)
-    add("-o", "--out", type=Path, metavar="ZIP", help="the file (one named after the lab)")
+    sub = command(_bundle, "build a Gradescope autograder", "lab bundle 4")
+    sub.add_argument("lab", metavar="LAB", help=_A_LAB)
+    common.add_out(sub, "ZIP", "the file to write (default: one named after the lab)")
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -85,7 +92,7 @@ def run(arguments: argparse.Namespace) -> int:
 
 def _list(arguments: argparse.Namespace) -> None:
     if arguments.json:
-        print(json.dumps([entry._asdict() for entry in ENTRIES.values()], indent=1))
+        print_json([entry._asdict() for entry in ENTRIES.values()])
         return
     for number, name, title, minutes, after, needs_simulator in ENTRIES.values():
         needs = [f"lab {earlier}" for earlier in after] + ["a simulator"] * needs_simulator
@@ -118,10 +125,10 @@ def _check(arguments: argparse.Namespace) -> int:
     if arguments.json:
         marks = [*checking.prepared_marks(work)]
         submission = grading.Submission(work.path, student=work.student, marks=marks)
-        print(json.dumps(records.results_of(submission, work.entry), indent=1))
+        print_json(records.results_of(submission, work.entry))
     else:
         marks = checking.print_marks(work, arguments.stage)
-    return any(mark.fault for mark in marks)
+    return int(any(mark.fault for mark in marks))
 
 
 def _grade(arguments: argparse.Namespace) -> None:
@@ -133,14 +140,14 @@ def _grade(arguments: argparse.Namespace) -> None:
     )
     entry = find_entry(arguments.lab) if arguments.lab else grading.entry_of(submissions)
     out.mkdir(parents=True, exist_ok=True)
-    jobs = arguments.jobs or min(os.cpu_count() or 1, 8)
+    jobs = arguments.jobs or min(CORES, _MOST_JOBS)
     limits = {"seconds": arguments.seconds, "megabytes": arguments.megabytes}
-    grading.grade(submissions, entry, jobs=jobs, tell=_tell, **limits)
+    grading.grade(submissions, entry, jobs=jobs, tell=tell, **limits)
     records.write_grades(submissions, entry, out)
     for each in submissions:
         records.write_results(each, entry, out if arguments.single else out / "results" / each.name)
         for note in each.notes:
-            _tell(f"{each.name}: {note}")
+            tell(f"{each.name}: {note}")
     print(f"Graded {counted(len(submissions), 'submission')}: {out / records.GRADES}")
 
 
@@ -149,4 +156,4 @@ def _bundle(arguments: argparse.Namespace) -> None:
 
     entry = find_entry(arguments.lab)
     write_bundle(entry, out := arguments.out or Path(f"{entry.stem}_autograder.zip"))
-    print(f"wrote {out}. Upload it to Gradescope as the autograder, with the points set to 100.")
+    print(f"Wrote {out}. Upload it to Gradescope as the autograder, with the points set to 100.")

@@ -8,12 +8,15 @@ import os
 import sys
 from collections.abc import Sequence
 
+from ualink.cli.endings import COULD_NOT_RUN
+from ualink.cli.printing import tell
+from ualink.cli.usage import A_RULE_WAS_BROKEN, add_command, explain
 from ualink.protocol import UalinkError
 
-_COMMANDS = {
+COMMANDS = {
     "conform": "run the conformance suite against RTL",
     "mutate": "measure which random bugs in a design the suite catches",
-    "soak": "move much traffic through RTL, or through the Python models, losing flits on purpose",
+    "soak": "move much traffic through RTL or the Python models, losing flits on purpose",
     "init": "draft a design description from the RTL's own ports",
     "decode": "show what a capture holds, or the link's health",
     "check": "run the rule checkers on a capture",
@@ -27,35 +30,42 @@ _COMMANDS = {
     "schema": "print the JSON Schema of descriptions, or of another of our TOML files",
     "doctor": "check the toolchain, and say how to mend it",
 }
-_EXIT_STATUS = "Exit status: 0 all well, 1 a rule was broken, 2 could not run."
-COULD_NOT_RUN = 2
+_EXAMPLES = "conform", "decode capture.pcapng --summary", "emulate ualink-8 --size 4M", "lab list"
 _YOUNG_OBJECTS = 50_000
 """Before the collector looks for cycles. Records and flits make few."""
+
+
+def _parsers() -> tuple[argparse.ArgumentParser, dict[str, argparse.ArgumentParser]]:
+    description = "An open emulator and conformance suite for UALink 1.0."
+    parser = argparse.ArgumentParser("ualink", description=description, allow_abbrev=False)
+    parser.add_argument("--version", action="store_true", help="show the version and exit")
+    note = "`ualink COMMAND --help` explains a command."
+    explain(parser, _EXAMPLES, fails=A_RULE_WAS_BROKEN, note=note)
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND")
+    return parser, {name: add_command(commands, name, text) for name, text in COMMANDS.items()}
+
+
+def parser_of(command: str) -> argparse.ArgumentParser:
+    parser, module = _parsers()[1][command], importlib.import_module(f"ualink.cli.{command}")
+    module.add_arguments(parser)
+    parser.set_defaults(run=module.run)
+    return parser
+
+
+def parsed(command: str, words: Sequence[str]) -> argparse.Namespace:
+    parser = parser_of(command)
+    # argparse cannot intermix where there are subcommands.
+    return parser.parse_args(words) if command == "lab" else parser.parse_intermixed_args(words)
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):  # A user's own text must print in any locale.
         sys.stdout.reconfigure(errors="backslashreplace")
     words = list(sys.argv[1:] if argv is None else argv)
-    parser = argparse.ArgumentParser(
-        prog="ualink",
-        description="An open emulator and conformance suite for UALink 1.0.",
-        epilog=_EXIT_STATUS,
-    )
-    parser.add_argument("--version", action="store_true", help="show the version and exit")
-    commands = parser.add_subparsers(title="commands", metavar="COMMAND")
-    for name, summary in _COMMANDS.items():
-        description = f"{summary[0].upper()}{summary[1:]}."
-        command = commands.add_parser(
-            name, help=summary, description=description, epilog=_EXIT_STATUS
-        )
-        if words[:1] == [name]:
-            module = importlib.import_module(f"ualink.cli.{name}")
-            module.add_arguments(command)
-            # argparse cannot intermix where there are subcommands.
-            parse = command.parse_args if name == "lab" else command.parse_intermixed_args
-            gc.set_threshold(_YOUNG_OBJECTS)
-            return _run(module, parse(words[1:]))
+    if words and words[0] in COMMANDS:
+        gc.set_threshold(_YOUNG_OBJECTS)
+        return _run(parsed(words[0], words[1:]))
+    parser = _parsers()[0]
     if parser.parse_args(words).version:
         from importlib.metadata import version
 
@@ -65,16 +75,16 @@ def main(argv: Sequence[str] | None = None) -> int:
     return COULD_NOT_RUN
 
 
-def _run(module: object, arguments: argparse.Namespace) -> int:
+def _run(arguments: argparse.Namespace) -> int:
     try:
-        status: int = module.run(arguments)  # type: ignore[attr-defined]
+        status: int = arguments.run(arguments)
         sys.stdout.flush()
         return status
     except BrokenPipeError:
         # The reader has gone, as `head` does. Python would complain again on its way out.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except (UalinkError, OSError) as error:
-        print(f"ualink: {error}", file=sys.stderr)
+        tell(f"ualink: {error}")
     except KeyboardInterrupt:
-        print("ualink: interrupted", file=sys.stderr)
+        tell("ualink: interrupted")
     return COULD_NOT_RUN

@@ -4,45 +4,44 @@ import argparse
 import json
 from functools import partial
 
+from ualink.cli import common_options as common
 from ualink.cli import design_options
 from ualink.cli.arguments import whole_number
 from ualink.cli.endings import EXIT_STATUS, interrupt_once
+from ualink.cli.printing import errors_as_json
+from ualink.cli.usage import explain
 from ualink.protocol import UalinkError
 
 _MAX_MUTANTS = 2000
+_EXAMPLES = "mutate mine.toml --count 50", "mutate completer --planted"
+_FAILS = "the design itself broke a rule, a planted bug survived, or the score is below --at-least"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     many, flag = partial(add, action="append", default=[]), partial(add, action="store_true")
-    add("design", metavar="DESIGN", help=design_options.DESIGN_HELP)
-    add("--count", type=whole_number(1, _MAX_MUTANTS), metavar="N", help="how many mutants (200)")
-    seed = "of the mutants and of the cases (1)"
-    add("--seed", type=whole_number(0, 2**63), default=1, metavar="N", help=seed)
-    many("--only", metavar="FILE", help="mutate only this source, or those that fit its *")
+    add("design", metavar="DESIGN", help=common.DESIGN_HELP)
+    count = "how many mutants to draw (default: 200)"
+    add("--count", type=whole_number(1, _MAX_MUTANTS), metavar="N", help=count)
+    common.add_seed(parser, "the seed of the draw and of the cases")
+    many("--only", metavar="FILE", help="mutate only this source; * works")
     many("--mutant", metavar="ID", help="run this mutant, in place of random ones")
     flag("--planted", help="run the design's planted bugs, in place of random mutants")
-    many("--equivalents", metavar="FILE", help="a file of mutants that are set aside as legal")
+    many("--equivalents", metavar="FILE", help="add a file of mutants that are set aside as legal")
     least = "exit with 1 if the adjusted score is lower"
     add("--at-least", type=whole_number(0, 100), metavar="PERCENT", help=least)
     flag("--list", help="list the mutants, and run nothing")
+    design_options.add_patterns(parser)
     design_options.add_arguments(parser)
-    parser.epilog = (
-        "Exit status: 0 every mutant was judged; 1 the design itself broke a rule, a planted bug "
-        "survived, or the score is below --at-least; 2 could not run."
-    )
+    explain(parser, _EXAMPLES, fails=_FAILS)
 
 
 def run(arguments: argparse.Namespace) -> int:
     from ualink.conformance.mutation.journal import FORMAT
 
     interrupt_once()
-    try:
+    with errors_as_json(arguments.json, lambda error: {"format": FORMAT, "errors": [error]}):
         return _run(arguments)
-    except (UalinkError, OSError) as error:
-        if arguments.json:
-            print(json.dumps({"format": FORMAT, "errors": [str(error)]}, indent=1))
-        raise
 
 
 def _run(arguments: argparse.Namespace) -> int:

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 import pytest
 
-from ualink.cli.arguments import whole_number
+from ualink.cli.arguments import MAX_SEED, MAX_SEEDS, whole_number
 from ualink.protocol import UalinkError
 
 if TYPE_CHECKING:
@@ -26,14 +26,9 @@ class ConformanceWarning(UserWarning):
 
 def pytest_addoption(parser: pytest.Parser) -> None:
     add = parser.getgroup("ualink").addoption
-    add("--ualink-seed", type=whole_number(0, 2**63), default=1, metavar="N", help="the first seed")
-    add(
-        "--ualink-seeds",
-        type=whole_number(1, 10_000),
-        default=1,
-        metavar="N",
-        help="how many seeds",
-    )
+    seed, seeds = whole_number(0, MAX_SEED), whole_number(1, MAX_SEEDS)
+    add("--ualink-seed", type=seed, default=1, metavar="N", help="the first seed")
+    add("--ualink-seeds", type=seeds, default=1, metavar="N", help="how many seeds in a row")
     add("--ualink-variant", metavar="NAME", help="a variant from the description")
     add("--ualink-simulator", metavar="NAME", help="another simulator than the description's")
     parser.addini("ualink_designs", "patterns of design descriptions", "args", ["*.ualink.toml"])

@@ -1,9 +1,11 @@
 """`ualink rules`"""
 
 import argparse
-import json
 import textwrap
 
+from ualink.cli import common_options as common
+from ualink.cli.printing import print_json
+from ualink.cli.usage import explain
 from ualink.protocol.rules import Rule, all_rules, rule
 
 _JUDGES = {
@@ -23,9 +25,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "id",
         nargs="?",
         metavar="ID",
-        help="a rule to explain, or the start of ids to list, as CONN.",
+        help="a rule to explain, or the start of the ids to list (default: list all)",
     )
-    parser.add_argument("--json", action="store_true", help="print a JSON list")
+    common.add_json(parser, "the rules")
+    explain(parser, ["rules UPLI.req-tag-unique", "rules CONN. --json"])
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -34,11 +37,7 @@ def run(arguments: argparse.Namespace) -> int:
     starting = [entry for entry in all_rules().values() if entry.id.lower().startswith(wanted)]
     chosen = exact or starting or [rule(arguments.id)]
     if arguments.json:
-        print(
-            json.dumps(
-                [{**entry._asdict(), "checked": entry.checked} for entry in chosen], indent=1
-            )
-        )
+        print_json([{**entry._asdict(), "checked": entry.checked} for entry in chosen])
     elif len(chosen) == 1:
         print(_explanation(chosen[0]))
     else:

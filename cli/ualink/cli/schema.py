@@ -1,16 +1,21 @@
 """`ualink schema`"""
 
 import argparse
-import json
+
+from ualink.cli.printing import print_json
+from ualink.cli.usage import explain
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "kind",
         nargs="?",
+        type=str.lower,
         default="description",
         choices=["description", "waivers", "pod", "keys", "equivalents"],
+        help="the kind of file (default: description)",
     )
+    explain(parser, ["schema", "schema waivers"])
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -28,5 +33,5 @@ def run(arguments: argparse.Namespace) -> int:
         "keys": KeyFile,
         "equivalents": EquivalentsFile,
     }
-    print(json.dumps(json_schema(kinds[arguments.kind]), indent=1))
+    print_json(json_schema(kinds[arguments.kind]))
     return 0

@@ -2,29 +2,33 @@
 
 import argparse
 import io
-import sys
 from contextlib import redirect_stderr
-from pathlib import Path
 
+from ualink.cli import common_options as common
 from ualink.cli.capture_filter import add_filter_arguments, filter_of
 from ualink.cli.capture_input import add_input_arguments, keys_of, records_of
+from ualink.cli.printing import tell
+from ualink.cli.usage import explain
 from ualink.pcap.files.outputs import replacing
 from ualink.pcap.reports.filters import Filter
 from ualink.pcap.viewer.collecting import Collection
 from ualink.pcap.viewer.limits import count_flits
 from ualink.pcap.viewer.page import write_page
 from ualink.pcap.viewer.window import Window
+from ualink.protocol.wording import counted
+
+_EXAMPLES = "view run.pcapng -o run.html", "view run.pcapng --from 1us --to 2us -o part.html"
+_NOTE = (
+    "--from, --to, --dir and --tap choose what goes on the page. "
+    "The other filters only fill in its filter box."
+)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_input_arguments(parser)
-    add = parser.add_argument
-    add("-o", dest="out", required=True, type=Path, metavar="PAGE.html", help="the page to write")
+    common.add_out(parser, "PAGE.html", "the page to write", required=True)
     add_filter_arguments(parser)
-    parser.epilog = (
-        "--from, --to, --dir and --tap choose what goes on the page. The other filters only fill "
-        "in its filter box. Exit status: 0 the page was written, 2 could not run."
-    )
+    explain(parser, _EXAMPLES, note=_NOTE)
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -37,7 +41,7 @@ def run(arguments: argparse.Namespace) -> int:
         collection = Collection(wanted.vouched(records_of(arguments, keys)), window, keys)
         write_page(collection, arguments.file.name, draft, _terms_of(wanted))
     count = collection.tables.transactions.count
-    print(f"Wrote {arguments.out}: {count:,} transaction{'s' * (count != 1)}.", file=sys.stderr)
+    tell(f"Wrote {arguments.out}: {counted(count, 'transaction')}.")
     return 0
 
 

@@ -2,22 +2,17 @@
 
 import argparse
 import shlex
-from pathlib import Path
 
+from ualink.cli import common_options as common
 from ualink.cli.arguments import whole_number
+from ualink.cli.usage import explain
 from ualink.pcap.wire import LINK_TYPE
 from ualink.pcap.wireshark.generator import USER_LINK_TYPES
 from ualink.pcap.wireshark.installing import install
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "-o",
-        dest="out",
-        type=Path,
-        metavar="FILE",
-        help="write it here, and not into your personal Lua plug-in folder",
-    )
+    common.add_out(parser, "FILE", "write it here, and not into your personal Lua plug-in folder")
     parser.add_argument(
         "--link-type",
         type=whole_number(USER_LINK_TYPES[0], USER_LINK_TYPES[-1]),
@@ -25,6 +20,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="N",
         help="the private link type of your captures (default: %(default)s)",
     )
+    explain(parser, ["wireshark", "wireshark -o ualink.lua --link-type 150"])
 
 
 def run(arguments: argparse.Namespace) -> int:

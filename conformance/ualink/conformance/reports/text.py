@@ -63,7 +63,7 @@ def finding_rows(finding: Finding) -> list[tuple[str, object]]:
     rows: list[tuple[str, object]] = [("fault", finding.blame)]
     rows += [("knock-on" * (n == 0), rule_id) for n, rule_id in enumerate(finding.knock_ons)]
     if others := finding.other_cases:
-        rows.append(("also in", f"{others} more case{'s' * (others > 1)}"))
+        rows.append(("also in", counted(others, "more case")))
     if shrunk := finding.violation.fails and finding.result.shrunk:
         count = len(shrunk.transactions)
         rows.append(
@@ -93,7 +93,7 @@ def headline(results: Results) -> str:
     counts.append((results.count("error"), "without a verdict"))
     tally = ", ".join(f"{count} {status}" for count, status in counts if count) or "none ran"
     designs = ", ".join(design.name for design in results.designs)
-    cases = f"{len(results.cases)} case{'s' * (len(results.cases) != 1)}"
+    cases = counted(len(results.cases), "case")
     return f"{results.verdict.upper()}: {cases} on {designs}: {tally}"
 
 
@@ -165,7 +165,9 @@ def render(results: Results, *, every_rule: bool) -> str:
             id_: r for id_, r in rules.items() if r.state not in ("unchecked", "not-applicable")
         }
         parts.append("\n".join(f"{shown_state(id_, r):<14}{id_}" for id_, r in judged.items()))
-    parts += [*_skips(results), *_waivers(results), *problems(results), _table(rules)]
+    parts += [*_skips(results), *_waivers(results), *problems(results)]
+    if every_rule:
+        parts.append(_table(rules))
     closing = [headline(results)]
     closing += [
         f"{d.name} lacks {len(d.wiring.absent)} signals, and rules that need them do not apply."

@@ -10,7 +10,7 @@ from ualink.protocol.wording import cell_text
 
 Row = dict[str, Any]
 _Column = tuple[str, Callable[[Row], str]]
-_CHECKS = {True: "correct", False: "WRONG", None: "no data"}
+_CHECKS = {True: "correct", False: "WRONG", None: "not checked"}
 
 
 def size_text(size: float) -> str:

@@ -13,6 +13,7 @@ from ualink.labs.lab import Attempt, Lab, Stage, WrongError, fail
 from ualink.labs.pictures.picture import BLUE, GREEN, ORANGE, Picture
 from ualink.labs.pictures.strips import Cell, Strip, strips
 from ualink.labs.questions import Question
+from ualink.protocol.machine import CORES
 from ualink.protocol.upli.encodings import TAG_BITS
 
 if TYPE_CHECKING:
@@ -83,7 +84,6 @@ def _prepare(tell: Callable[[str], None]) -> None:
     from ualink.conformance.design import Choices, open_design
     from ualink.conformance.simulators.recipe import Order
     from ualink.conformance.toolchain import ensure_toolchain
-    from ualink.conformance.workers.local import CORES
 
     toolchain = ensure_toolchain(tell, "verilator")
     for bug in None, PRACTICE:
