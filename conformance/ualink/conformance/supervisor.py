@@ -31,7 +31,8 @@ _COMPLAINT = re.compile(
     r"%(Error|Fatal)|^(ERROR|FATAL): .+:\d+: |^# \*\* (Error|Fatal)|\*[EF],|^(Error|Fatal): \""
 )
 _WARNING = re.compile(r"%Warning|^(WARNING|ERROR): .+:\d+: ")
-_FINISH = re.compile(r"\$(finish|stop)")
+# One with no file is cocotb's own.
+_FINISH = re.compile(r"^(?!- :0: ).*\$(finish|stop)")
 _Process = subprocess.Popen[bytes] | WarmSimulator
 
 

@@ -56,7 +56,9 @@ class Deferred {
     void eval_end_step() { model->eval_end_step(); }
     bool eventsPending() { return model->eventsPending(); }
     uint64_t nextTimeSlot() { return model->nextTimeSlot(); }
-    void final() { model->final(); }
+    void final() {
+        if (model) model->final();
+    }
     template <typename Trace>
     void trace(Trace* file, int levels) {
         model->trace(file, levels);

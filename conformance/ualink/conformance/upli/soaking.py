@@ -7,7 +7,8 @@ from ualink.conformance.case import case
 from ualink.conformance.upli.bench import PLAIN, Bench
 from ualink.conformance.upli.cases.traffic import awkward
 
-_BATCH = 500
+_BATCH = 2500
+"""Between resets: enough to go through every tag."""
 
 
 @case(roles=UPLI_ROLES)
