@@ -6,12 +6,11 @@ from math import prod
 from ualink.binding import flit_wiring, link_wiring
 from ualink.binding.description import Role
 from ualink.binding.draft import Draft
-from ualink.binding.flit_guessing import LINK_UP, Guesser
+from ualink.binding.flit_guessing import FLIT_BITS, LINK_UP, Guesser
 from ualink.binding.names import words_of
 from ualink.binding.packing import UNSETTLED
 from ualink.binding.ports import Slice
 
-_FLIT_BITS = 512
 _MOST_LINKS = 64
 _OF_TL_FLITS = "message", "valid", "ready", "port", "first", "last"
 _OF_DL_FLITS = {
@@ -64,13 +63,13 @@ class FlitGuesses:
             self._guess_links("", bool)
 
     def _guess_tl_flits(self, sent: str, taken: str, fits: Callable[[Slice], bool] = bool) -> None:
-        guesser, widths = self._guesser, (*flit_wiring.WORD_WIDTHS, 2 * _FLIT_BITS, 4 * _FLIT_BITS)
+        guesser, widths = self._guesser, (*flit_wiring.WORD_WIDTHS, 2 * FLIT_BITS, 4 * FLIT_BITS)
         for table in sent, taken:
             signals = [*_OF_TL_FLITS, *["error"] * (table != "tx")]
             found = guesser.direction(signals, widths, is_input=table == taken, fits=fits)
             self.tables[table] = found
             if found:
-                self.ports = max(self.ports, guesser.chosen["data"].bits // _FLIT_BITS)
+                self.ports = max(self.ports, guesser.chosen["data"].bits // FLIT_BITS)
 
     def _guess_links(self, prefix: str, fits: Callable[[Slice], bool]) -> None:
         guesser, lanes = self._guesser, range(1, _MOST_LINKS + 1)

@@ -22,7 +22,7 @@ _NAMED = {signal: frozenset(words.split()) for signal, words in _WORDS.items()}
 _AGAINST_THE_FLITS = "ready", "group_start"
 _DIRECTION_MARKS = frozenset(("i", "o", "in", "out"))
 _BITS = {"message": (1, 2), "port": (1, 2)}
-_FLIT_BITS = 512
+FLIT_BITS = 512
 LINK_UP = r"(link|dl)_?(up|ok|active)"
 
 
@@ -125,4 +125,4 @@ def numbers_in(piece: Slice) -> list[int]:
 def _rank_as_data(piece: Slice) -> tuple[bool, bool, int, list[int]]:
     """An element of an array of flits comes before the whole array."""
     is_about_flits = {"flit", "tx", "rx", "dl", "link"} & {*words_of(piece.path)}
-    return not is_about_flits, piece.bits > _FLIT_BITS, -piece.bits, numbers_in(piece)
+    return not is_about_flits, piece.bits > FLIT_BITS, -piece.bits, numbers_in(piece)

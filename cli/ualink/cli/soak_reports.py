@@ -3,10 +3,9 @@
 import argparse
 from collections import Counter
 from collections.abc import Iterator, Mapping
-from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
-from ualink.protocol.rules import rule
+from ualink.protocol.findings import violation_row
 from ualink.protocol.wording import counted
 
 if TYPE_CHECKING:
@@ -49,10 +48,7 @@ def findings(tally: "Tally") -> Record:
             for name, flits in sorted(tally.flits_by_weather.items())
         },
         "faults": [fault._asdict() for fault in tally.faults],
-        "violations": [
-            asdict(each) | {"level": rule(each.rule).level, "section": rule(each.rule).section}
-            for each in tally.violations
-        ],
+        "violations": [violation_row(each) for each in tally.violations],
     }
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Protocol
+from typing import Any, Protocol
 
 from ualink.protocol.bins import Hits
 from ualink.protocol.rules import rule
@@ -22,6 +22,20 @@ class Violation:
     def fails(self) -> bool:
         """A broken `shall` fails. A broken `should` only warns."""
         return rule(self.rule).level == "shall"
+
+
+def violation_row(violation: Violation) -> dict[str, Any]:
+    """As the JSON of every command has it."""
+    broken = rule(violation.rule)
+    return {
+        "rule": broken.id,
+        "level": broken.level,
+        "section": broken.section,
+        "where": violation.where,
+        "expected": violation.expected,
+        "actual": violation.actual,
+        "history": list(violation.history),
+    }
 
 
 @dataclass

@@ -4,8 +4,7 @@ from typing import Any
 
 from ualink.conformance.results import CaseResult, Results
 from ualink.conformance.triage import Finding, findings
-from ualink.protocol.findings import Violation
-from ualink.protocol.rules import rule
+from ualink.protocol.findings import Violation, violation_row
 
 FORMAT = 1
 
@@ -73,15 +72,7 @@ def case_record(result: CaseResult) -> dict[str, Any]:
 
 
 def violation_record(result: CaseResult, violation: Violation) -> dict[str, Any]:
-    broken = rule(violation.rule)
-    return {
-        "rule": broken.id,
-        "level": broken.level,
-        "section": broken.section,
-        "where": violation.where,
-        "expected": violation.expected,
-        "actual": violation.actual,
-        "history": list(violation.history),
+    return violation_row(violation) | {
         "design": result.design.name,
         "case": result.case.name,
         "seed": result.seed,

@@ -20,9 +20,8 @@ from ualink.pcap.ciphertext import IN_TL_FIELDS, in_beat
 from ualink.pcap.records import WAYS
 from ualink.pcap.wire import UPLI_BYTES, upli_pins
 from ualink.protocol.dl import Op
-from ualink.protocol.findings import Violation
+from ualink.protocol.findings import violation_row
 from ualink.protocol.reduction import Kind
-from ualink.protocol.rules import rule
 from ualink.protocol.tl import LAYOUTS, FieldType, Half, ResponsePart
 from ualink.protocol.tl.checks.control import split
 from ualink.protocol.upli import Request, Side
@@ -37,19 +36,6 @@ def row_of(item: Item) -> Row:
     place = {"record": record.number, "time_ps": record.time_ps, "cycle": record.cycle}
     place_on_tap = {"tap": record.tap.name, "dir": WAYS[item.way]}
     return {"type": own["type"]} | place | place_on_tap | own
-
-
-def violation_row(violation: Violation) -> Row:
-    broken = rule(violation.rule)
-    return {
-        "rule": broken.id,
-        "level": broken.level,
-        "section": broken.section,
-        "where": violation.where,
-        "expected": violation.expected,
-        "actual": violation.actual,
-        "history": list(violation.history),
-    }
 
 
 @singledispatch

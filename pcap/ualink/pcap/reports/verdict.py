@@ -8,7 +8,8 @@ from ualink.pcap.analysis.decoder import NOTHING_READ, Decoder
 from ualink.pcap.analysis.findings import SHOWN_BY_KEYS
 from ualink.pcap.analysis.items import Broken, Event
 from ualink.pcap.records import Layer, Record, printable
-from ualink.pcap.reports.rows import Row, row_of, violation_row
+from ualink.pcap.reports.rows import Row, row_of
+from ualink.protocol.findings import violation_row
 from ualink.protocol.rules import Rule, all_rules, rule
 from ualink.protocol.security.following import UNIQUE_RULE, KnownKeys
 

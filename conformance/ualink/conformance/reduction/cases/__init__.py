@@ -1,1 +1,1 @@
-"""Cases for the core of a Switch."""
+"""Cases for a Switch with our reduction engine."""
