@@ -60,3 +60,19 @@ EXAMPLES.add(
     0,
     injected=["RED.command-known"],
 )
+EXAMPLES.add(
+    "RED.malformed-aborted",
+    COMPLETER,
+    lambda t, beats: t.request(0x09).read_response(beats, Status=2, Data=filled(0xFF)),
+    1,
+    2,
+    injected=["RED.command-known"],
+)
+EXAMPLES.add(
+    "RED.malformed-aborted",
+    COMPLETER,
+    lambda t, byte: t.request(0x09).read_response(Status=2, Data=filled(byte)),
+    0xFF,
+    0,
+    injected=["RED.command-known"],
+)

@@ -9,9 +9,10 @@ from ualink.protocol.reduction.commands import (
 )
 from ualink.protocol.reduction.groups import result_beats
 from ualink.protocol.reduction.numerics import stray_nan
-from ualink.protocol.upli.encodings import BEAT_BYTES, Status, status_name
+from ualink.protocol.upli.encodings import BEAT_BYTES, READ, Status, status_name
 from ualink.protocol.upli.lanes import ALL_BITS
 from ualink.protocol.upli.transactions import Request, Response
+from ualink.protocol.wording import counted
 
 
 def check_command(request: Request, judge: Judge) -> None:
@@ -31,6 +32,18 @@ def check_latest_beat(request: Request, judge: Judge) -> None:
             fail(f"{expected}, for {command_of(request)}", f"{request.data[-1].enables:#018x}")
 
 
+def _is_filled(response: Response) -> bool:
+    return all(beat.data == ALL_BITS or beat.poisoned for beat in response.data)
+
+
+def _check_filler(request: Request, response: Response, judge: Judge) -> None:
+    """Of a Request that is no command, and that the engine has aborted on RdRsp."""
+    beats, due = len(response.data), result_beats(request) if request.cmd == READ else 1
+    if fail := judge.check("RED.malformed-aborted", beats == due and _is_filled(response)):
+        actual = "other data" if beats == due else counted(beats, "beat")
+        fail(f"{counted(due, 'beat')} of ones with the TARGET ABORT for {request}", actual)
+
+
 def check_answer(request: Request, response: Response, judge: Judge) -> None:
     """An Originator's watchdog may answer for the engine, so CMPTO fits anything."""
     command, status = command_of(request), response.status
@@ -38,13 +51,14 @@ def check_answer(request: Request, response: Response, judge: Judge) -> None:
     if not command and (fail := judge.check("RED.malformed-aborted", is_aborted)):
         fail(f"TARGET ABORT for {request}", status_name(status))
     if request.cmd != Kind.LOAD_REDUCE:
+        if not command and status == Status.TARGET_ABORT and response.data:
+            _check_filler(request, response, judge)
         return
     beats, due = response.data, result_beats(request)
     if fail := judge.check("RED.response-beats", len(beats) == due):
         fail(f"{due} of them for {command or request}", f"{len(beats)}")
     elif status:
-        is_filled = all(beat.data == ALL_BITS or beat.poisoned for beat in beats)
-        if fail := judge.check("RED.response-beats", is_filled):
+        if fail := judge.check("RED.response-beats", _is_filled(response)):
             fail(f"beats of ones with {status_name(status)}", "other data")
     elif command and command.element_type.is_float and not response.poisoned:
         run = response.bytes_at(request.addr % BEAT_BYTES, request.size)
