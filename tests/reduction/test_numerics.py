@@ -41,6 +41,17 @@ def test_the_hard_values_reach_every_class_and_depend_on_order(element_type):
     assert total != combine(ADD, element_type, runs[::-1])
 
 
+@pytest.mark.parametrize("element_type", [INT64, FP32])
+def test_every_bit_of_the_hard_values_decides_some_maximum(element_type):
+    unsigned = np.dtype(f"<u{element_type.size}")
+    runs = [np.frombuffer(run, unsigned) for run in hard_runs(element_type, 4, 4000, seed=1)]
+    greatest = np.frombuffer(combine(MAX, element_type, [r.tobytes() for r in runs]), unsigned)
+    for bit in range(8 * element_type.size):
+        flip = unsigned.type(1 << bit)
+        flipped = combine(MAX, element_type, [(run ^ flip).tobytes() for run in runs])
+        assert np.count_nonzero(np.frombuffer(flipped, unsigned) ^ flip != greatest) >= 8
+
+
 @pytest.mark.parametrize(
     ("operation", "element_type", "elements", "result"),
     [

@@ -27,6 +27,7 @@ ENGINE = ENGINE_PORT
 """As the end of a flow."""
 _TIMEOUT_CHECK_CYCLES = 64
 _MOST_GROUPS = 32
+_MOST_AT_ONCE = 256
 
 
 class ReductionBench(SwitchBench):
@@ -163,6 +164,19 @@ class ReductionBench(SwitchBench):
             request.vc = random.choice(self.vcs)
             flows.append((random.choice(members), ENGINE, request))
         return flows
+
+    def filling(
+        self,
+        at: SwitchPort,
+        groups: Sequence[int],
+        turn: int = 0,
+        kinds: Sequence[Kind] = tuple(Kind),
+    ) -> list[Flow]:
+        """The quotas of a station's four ports, all from one. No two turns share an offset."""
+        count = min(4 * self.facts.quota, _MOST_AT_ONCE)
+        offsets = [REGION_BYTES * (turn * count + n) for n in range(count)]
+        commands = [self.commands.any(self.random.choice(groups), n, kinds) for n in offsets]
+        return [(at, ENGINE, command) for command in commands]
 
     async def until_answered(self, transactions: Iterable[Transaction]) -> None:
         """Unlike `drain`, it waits for no member."""

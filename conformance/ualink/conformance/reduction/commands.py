@@ -7,8 +7,11 @@ from random import Random
 from ualink.protocol.reduction import Command, ElementType, Kind, Operation
 from ualink.protocol.reduction.commands import op_type_of
 from ualink.protocol.upli import Payload, Request
-from ualink.protocol.upli.encodings import BEAT_BYTES, REGION_BYTES
+from ualink.protocol.upli.encodings import BEAT_BYTES, REGION_BYTES, TAG_BITS
 from ualink.protocol.upli.lanes import bits_of
+
+_TAG_STEP = 0x4F1
+"""Odd, so that no tag repeats early, and large, so that a few commands vary every bit."""
 
 
 @dataclass
@@ -65,4 +68,5 @@ class CommandGenerator:
         """ReqASI and ReqMetaData count up, so the scoreboard can tell like commands apart."""
         self._made += 1
         request.metadata, request.asi = divmod(self._made % 1024, 4)
+        request.tag = self._made * _TAG_STEP % (1 << TAG_BITS)
         return request

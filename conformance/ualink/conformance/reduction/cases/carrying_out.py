@@ -12,6 +12,7 @@ from ualink.protocol.upli.encodings import status_name
 
 _ENGINE = [Role.REDUCTION]
 _CARRIED_OUT = "RED.member-request", "RED.every-member-once", "RED.response-beats"
+_MOST_REQUESTERS = 4
 
 
 @case(roles=_ENGINE, rules=_CARRIED_OUT, tour=True)
@@ -75,7 +76,11 @@ async def reset_forgets_groups_and_commands(bench: ReductionBench) -> None:
     await bench.cycles(40)
     with bench.probing(rule, "a reset with groups written and commands open"):
         await bench.reset(engine=True, seed=seed)
-        for transaction in await bench.complete(old):
+        # Refusals go all round the engine first, since a command that is carried out may mend
+        # what a reset has left behind.
+        requesters = bench.switch_ports[:_MOST_REQUESTERS]
+        refused = [flow for at in requesters for flow in bench.filling(at, [unwritten])]
+        for transaction in await bench.complete([*refused, *old]):
             assert transaction.response
             status = transaction.response.status
             expected = "DECODE ERROR for a group from before the reset"

@@ -1,15 +1,22 @@
-"""Back-pressure and the quota."""
+"""Back-pressure, starvation and the quota."""
 
+from collections.abc import Callable, Mapping
 from dataclasses import replace
+from functools import partial
 
 from ualink.binding import Role
 from ualink.conformance.case import case
 from ualink.conformance.reduction.bench import ENGINE, ReductionBench
 from ualink.conformance.upli.bench import LEAST_CREDIT, PLAIN
 from ualink.protocol.reduction import Kind
-from ualink.protocol.upli import Side
+from ualink.protocol.reduction.commands import OFFSET_BITS
+from ualink.protocol.switch import SwitchPort
+from ualink.protocol.upli import Request, Side, Transaction
+from ualink.protocol.upli.encodings import BEAT_BYTES, REGION_BYTES
 
 _ENGINE = [Role.REDUCTION]
+_MOST_OPEN = 32
+_WARM_UP_CYCLES = 60
 
 
 @case(roles=_ENGINE, rules=["RED.command-answered"], tour=True)
@@ -40,6 +47,54 @@ async def a_full_engine_pushes_back(bench: ReductionBench) -> None:
     await bench.send(bench.random_commands(count * len(members)))
     await bench.quiet()
     bench.withhold_credits(bench.agents, 0)
+
+
+async def _expect_all_served(
+    bench: ReductionBench, streams: Mapping[SwitchPort, Callable[[int], Request]]
+) -> None:
+    """Each requester keeps its quota open, with commands that it makes from an offset."""
+    limits, quota = bench.design.limits, min(bench.facts.quota, _MOST_OPEN)
+    waiting: dict[SwitchPort, list[Transaction]] = {at: [] for at in streams}
+    made = 0
+
+    async def top_up() -> None:
+        nonlocal made
+        for at, make in streams.items():
+            waiting[at] = [each for each in waiting[at] if not each.response]
+            while len(waiting[at]) < quota:
+                made += 1
+                waiting[at] += await bench.send([(at, ENGINE, make(made * REGION_BYTES))])
+        await bench.cycles(1)
+
+    for _ in range(_WARM_UP_CYCLES):
+        await top_up()
+    watched = [each for opened in waiting.values() for each in opened]
+    deadline = bench.clocking.cycle + limits.stall_cycles
+    made_before = made
+    while watched and bench.clocking.cycle < deadline:
+        await top_up()
+        watched = [each for each in watched if not each.response]
+    # A slow engine is not an unfair one.
+    others = made - made_before
+    is_starved = watched and others > (limits.passed_over + quota) * len(streams)
+    expected = f"a Response within {limits.stall_cycles} cycles (limits.stall_cycles)"
+    actual = f"none, while {others} other commands were answered"
+    bench.expect("RED.command-answered", not is_starved, expected, actual, watched[:4])
+    await bench.drain()
+
+
+@case(roles=_ENGINE, rules=["RED.command-answered"])
+async def no_command_starves(bench: ReductionBench) -> None:
+    """Loads among endless stores, stores among endless loads, and refusals that queue to leave."""
+    await bench.reset(engine=True)
+    await bench.set_group(0, members := bench.choose_members(), size := 1 << OFFSET_BITS - 1)
+    load = partial(bench.commands.load, 0, size=BEAT_BYTES)
+    store = partial(bench.commands.store, 0, data=bench.random.randbytes(BEAT_BYTES))
+    for few, many in (load, store), (store, load):
+        await _expect_all_served(bench, dict.fromkeys(members, many) | {members[0]: few})
+    await _expect_all_served(
+        bench, dict.fromkeys(members, lambda offset: bench.commands.load(0, size + offset))
+    )
 
 
 async def _expect_unicast(bench: ReductionBench, ports: int | None, kind: Kind) -> None:
