@@ -10,12 +10,15 @@ from pyuvm import uvm_component
 from ualink.binding.flit_words import VALID, Assembler, words_of
 from ualink.conformance.dl.agent import DlSequence
 from ualink.conformance.dl.base import LinksBench
+from ualink.conformance.dl.prompts import Prompts
+from ualink.conformance.simulation.hooks import HookError
 from ualink.conformance.simulation.job import Job
 from ualink.conformance.tl.bus import FlitLanes
 from ualink.protocol.tl import Flit
 from ualink.protocol.tl.flits import FLIT_BYTES
 
 _FLITS_A_TRANSACTION = 3
+_PROMISES = "prompted-only", "full-rate"
 
 
 def random_flits(random: Random, count: int) -> list[Flit]:
@@ -57,6 +60,13 @@ class DlBench(LinksBench):
         self._progress_at = self.clocking.cycle
         if has_links:
             self.dl.agent.partner.sink = self._reached_partner
+            self.dl.prompts = Prompts(self.dl.checker) if self.promises("prompted-only") else None
+
+    def promises(self, what: str) -> bool:
+        given = getattr(self._hooks_class, "link_promises", ())
+        if unknown := [each for each in given if each not in _PROMISES]:
+            raise HookError(f"link_promises may list {' and '.join(_PROMISES)}, not {unknown[0]!r}")
+        return what in given
 
     def _reached_partner(self, flit: Flit) -> None:
         self._under_way -= 1
@@ -99,7 +109,13 @@ class DlBench(LinksBench):
     async def call_hook(self, name: str, *arguments: object, **named: object) -> Any:
         if name == "inject_link_fault":
             self.dl.may_contain = True
+        if self.dl.prompts:
+            self.dl.prompts.hook_called(name, *arguments[1:], *named.values())
         return await super().call_hook(name, *arguments, **named)
+
+    def forget_lost_flits(self) -> None:
+        """The link has gone down for containment, with whatever it held."""
+        self._under_way, self.dl.may_contain = 0, False
 
     async def send_from_partner(self, flits: Iterable[Flit]) -> None:
         await DlSequence(flits).start(self.dl.agent.sequencer)

@@ -6,13 +6,15 @@ from typing import Any
 
 from ualink.conformance.dl.agent import DlAgent
 from ualink.conformance.dl.design_port import DesignPort
+from ualink.conformance.dl.prompts import REQUEST_RULES, Prompts
 from ualink.conformance.dl.tampering import GuardsCallbacks
 from ualink.conformance.simulation.testbench import Testbench
 from ualink.pcap.recording import record_of_event
 from ualink.pcap.records import Tap
-from ualink.protocol.dl import Kind, Message, PortConfig
+from ualink.protocol.dl import Command, Kind, Message, PortConfig
 from ualink.protocol.dl.checks import DlScoreboard, Origin, PortChecker, Unpacked
 from ualink.protocol.dl.flits import FLIT_BYTES, crc_that_fits, intact
+from ualink.protocol.dl.messages import RESET_NO_OPS, state_name
 from ualink.protocol.dl.models import DataLink
 from ualink.protocol.phy import Indication
 from ualink.protocol.station.port import BarePort, LinkEvent
@@ -47,6 +49,7 @@ class LinkProbe(GuardsCallbacks):
         self.uart_data: list[int] = []
         self.tl_flits_sent = self.flits_lost = 0
         self._first_flit = b""
+        self.prompts: Prompts | None = None
         self.may_contain = not sees_tl
         """Whether the DL may have met corrupt data. What a real TL gives it is out of sight."""
 
@@ -72,6 +75,9 @@ class LinkProbe(GuardsCallbacks):
                 self.sent.append(found)
                 self.messages += found.messages
                 self.uart_data += found.uart_data
+                if self.prompts:
+                    for message in found.messages:
+                        self.prompts.sent(message, found.time)
                 self.tl_flits_sent += len(found.tl_flits)
         for flit in found.tl_flits if found else ():
             self.on_tl_flit(flit, kind == "sent")
@@ -175,6 +181,21 @@ class LinkProbe(GuardsCallbacks):
     async def hears(self, kind: Kind, since: int, **fields: int) -> Message:
         await self.until(lambda: self.heard(kind, since, **fields), f"a {kind} message")
         return self.heard(kind, since, **fields)[0]
+
+    async def obeys(self, kind: Kind, since: int, **fields: int) -> Message:
+        """The request that a hook has called for. The time runs only while the design can send."""
+        context, what = self.checker.context, f"a {kind} request"
+        if "target_state" in fields:
+            what = f"a request for {state_name(fields['target_state'])}"
+        if kind is not Kind.UART_RESET_REQUEST:
+            fields |= {"command": Command.REQUEST} if kind is Kind.CHANNEL else {"ack": 0}
+        end = context.running + context.allowances.patience + 2 * self.latency + RESET_NO_OPS
+        await self.until(lambda: self.heard(kind, since, **fields) or context.running > end, what)
+        found = self.heard(kind, since, **fields)
+        self._bench.expect(REQUEST_RULES[kind], found, f"{what}, as management has ordered", "none")
+        if not found:
+            await self._bench.give_up(f"The case waited in vain for {what}.")
+        return found[0]
 
     async def converse(self, times: int = 1, kinds: Iterable[Kind] = (Kind.DEVICE_ID,)) -> None:
         """The partner asks, and the design answers: a payload flit each way."""

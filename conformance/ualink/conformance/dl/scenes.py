@@ -44,6 +44,13 @@ def channel_message(command: Command, target: int) -> Message:
     return Message.of(Kind.CHANNEL, command=command, target_state=wanted, response=echo)
 
 
+async def until_online(dl: LinkProbe, *channels: int) -> None:
+    """These and no others, as the partner sees it."""
+    model = dl.partner.channels
+    await dl.until(lambda: model.online == {*channels} and model.is_settled, "the negotiation")
+    await dl.settle()
+
+
 def payload_flits(dl: LinkProbe, since: int = 0) -> list[int]:
     """The numbers of the design's new ones, from that place in `sent` on."""
     return [found.seq for found in dl.sent[since:] if found.origin is Origin.NEW]

@@ -38,6 +38,8 @@ class RegisterBus:
 class Hooks:
     """What management can do to the DL, from one reset to the next. See `DlRegisters`."""
 
+    link_promises = "prompted-only", "full-rate"
+
     def __init__(self, pins: Pins) -> None:
         self._pins = pins
         bus = RegisterBus(pins)
@@ -98,6 +100,9 @@ class Hooks:
 
     async def link_counters(self, port: int) -> dict[str, int]:
         return await self._ports[port].link_counters()
+
+    async def read_back(self, port: int) -> dict[str, object]:
+        return await self._ports[port].read_back()
 
     async def inject_link_fault(self, port: int, direction: str) -> None:
         await self._ports[port].inject_link_fault(direction)

@@ -52,6 +52,8 @@ _RATES = range(3125, 31250 + 1)
 _CHANNELS = {0: 0, 4: 1}
 _QUESTIONS = {"device_id": Command.ASK_DEVICE_ID, "port_number": Command.ASK_PORT_NUMBER}
 _FAULTS = {"ingress": Command.SPOIL_INGRESS, "egress": Command.SPOIL_EGRESS}
+_STATES = "fault", "idle", "nop", "up"
+_TIMERS = Reg.ACK_TIMEOUT, Reg.RESET_RETRY, Reg.PENDING_FOLLOW_UP, Reg.REPLAY_LIMIT
 _COUNTERS = (Reg.CRC_ERRORS, Reg.REPLAYS, Reg.ZERO_FIELDS, Reg.REDUNDANT_REQUESTS, Reg.ERRORS)
 
 
@@ -152,6 +154,18 @@ class DlRegisters:
     async def link_counters(self) -> dict[str, int]:
         """Counts since reset. They outlast the link."""
         return {register.name.lower(): await self._read(register) for register in _COUNTERS}
+
+    async def read_back(self) -> dict[str, object]:
+        """The link's state, its timers, and what it has heard of its partner."""
+        status = await self._read(Reg.STATUS)
+        online = [channel for channel, index in _CHANNELS.items() if status >> 2 + index & 1]
+        shown: dict[str, object] = {"state": _STATES[status & 3], "online": online}
+        for register in *_TIMERS, Reg.PARTNER_RATE:
+            shown[register.name.lower()] = await self._read(register)
+        for register in Reg.PARTNER_DEVICE_ID, Reg.PARTNER_PORT_NUMBER:
+            value = await self._read(register)
+            shown[register.name.lower()] = value ^ _VALID if value & _VALID else None
+        return shown
 
     async def inject_link_fault(self, direction: str) -> None:
         """Give a parity error to the next TL Flit unpacked ("ingress") or packed ("egress")."""

@@ -67,7 +67,7 @@ async def identity_in_requests_and_answers(bench: Bench) -> None:
             if bench.has_hook("ask_partner"):
                 since = len(dl.messages)
                 await dl.hook("ask_partner", kind.value)
-                found.append(await dl.hears(kind, since, ack=0))
+                found.append(await dl.obeys(kind, since))
             wanted = {"valid": int(value is not None), name: value or 0}
             for message in found:
                 bench.expect(
@@ -87,7 +87,7 @@ async def basic_requests_cross(bench: Bench) -> None:
         for kind in Kind.DEVICE_ID, Kind.PORT_NUMBER:
             since = len(dl.messages)
             await dl.hook("ask_partner", kind.value)
-            await dl.hears(kind, since, ack=0)
+            await dl.obeys(kind, since)
             await _answer_to(dl, _REQUESTS[kind])
             dl.say(Message.of(kind, ack=1))
 

@@ -14,6 +14,7 @@ from ualink.conformance.dl.scenes import (
     channel_message,
     reset_bare,
     shortened,
+    until_online,
 )
 from ualink.conformance.dl.workout import work_out
 from ualink.protocol.dl import Command, Kind, Message
@@ -21,12 +22,7 @@ from ualink.protocol.dl.messages import CHANNELS, ONLINE, TL_CHANNEL, UART_CHANN
 from ualink.protocol.wording import counted
 
 REQUEST, ACK, NACK, PENDING = Command
-
-
-async def _until_online(dl: LinkProbe, *channels: int) -> None:
-    model = dl.partner.channels
-    await dl.until(lambda: model.online == {*channels} and model.is_settled, "the negotiation")
-    await dl.settle()
+_LONG_TIMER = 2100
 
 
 def _other(channel: int) -> int:
@@ -58,17 +54,17 @@ async def partner_takes_channels_off_and_on(bench: Bench) -> None:
     dl = await reset_bare(bench)
     for channel in CHANNELS:
         dl.partner.channels.ask(channel, online=False)
-        await _until_online(dl, _other(channel))
+        await until_online(dl, _other(channel))
         await dl.flits(dl.latency + 2)
         await _work_for_both_channels(bench)
         await dl.flits(dl.latency)
         dl.partner.channels.ask(channel, online=True)
-        await _until_online(dl, *CHANNELS)
+        await until_online(dl, *CHANNELS)
         await work_out(bench)
     for wanted in (), CHANNELS:
         for channel in CHANNELS:
             dl.partner.channels.ask(channel, online=channel in wanted)
-        await _until_online(dl, *wanted)
+        await until_online(dl, *wanted)
     await work_out(bench)
 
 
@@ -86,14 +82,16 @@ async def design_takes_channels_off_and_on(bench: Bench) -> None:
     await bench.require_hooks("set_channel")
     dl = await reset_bare(bench)
     for channel in CHANNELS:
-        await dl.hook("set_channel", channel, False)
-        await _until_online(dl, _other(channel))
+        since = len(dl.messages)
+        await _design_asks_to_leave(dl, channel)
+        await until_online(dl, _other(channel))
         await dl.flits(dl.latency + 2)
         await _work_for_both_channels(bench)
         await work_out(bench, (_other(channel),))
         for _ in range(2):
             await dl.hook("set_channel", channel, True)
-            await _until_online(dl, *CHANNELS)
+            await dl.obeys(Kind.CHANNEL, since, target_state=channel | ONLINE)
+            await until_online(dl, *CHANNELS)
             await dl.flits(dl.latency + 2)
         await work_out(bench)
     if isinstance(bench, DlBench):
@@ -107,13 +105,13 @@ async def design_takes_channels_off_and_on(bench: Bench) -> None:
         await dl.hook("set_channel", channel, False)
         await dl.flits(4 * dl.latency)
         dl.say(channel_message(ACK, _other(channel)))
-        await dl.hears(Kind.CHANNEL, since, command=REQUEST)
+        await dl.obeys(Kind.CHANNEL, since)
 
 
 async def _off_and_straight_on(bench: DlBench) -> None:
     """The partner's TL flits wait, and come the moment that channel 0 is online again."""
     dl, since = bench.dl, len(bench.dl.messages)
-    await dl.hook("set_channel", TL_CHANNEL, False)
+    await _design_asks_to_leave(dl, TL_CHANNEL)
     await dl.hears(Kind.CHANNEL, since, command=ACK)
     # Without Acks, it cannot yet know that the partner has gone offline too.
     held = HeldAcks(dl)
@@ -121,7 +119,8 @@ async def _off_and_straight_on(bench: DlBench) -> None:
     await bench.send_from_partner(random_flits(bench.random, 60))
     await dl.flits(4 * bench.links.transit)
     held.release()
-    await _until_online(dl, *CHANNELS)
+    await dl.obeys(Kind.CHANNEL, since, target_state=TL_CHANNEL | ONLINE)
+    await until_online(dl, *CHANNELS)
     await bench.drain()
 
 
@@ -133,11 +132,11 @@ async def _design_asks_for(bench: Bench, channel: int) -> LinkProbe:
     await bench.connect([dl])
     bench.offer_tl_flits()
     await dl.hook("set_channel", channel, True)
-    first = await dl.hears(Kind.CHANNEL, 0, command=REQUEST)
+    first = await dl.obeys(Kind.CHANNEL, 0)
     # A design that asks for its channels by itself makes no other request until that one ends.
     if first.field("target_state") == _other(channel) | ONLINE:
         dl.say(channel_message(ACK, _other(channel) | ONLINE))
-    await dl.hears(Kind.CHANNEL, 0, command=REQUEST, target_state=channel | ONLINE)
+    await dl.obeys(Kind.CHANNEL, 0, target_state=channel | ONLINE)
     return dl
 
 
@@ -174,6 +173,10 @@ async def request_refused_or_put_off(bench: Bench) -> None:
             await dl.flits(2 * dl.latency)
             dl.say(channel_message(ACK, target))
             await (_expect_tl_flits(bench) if channel == TL_CHANNEL else dl.settle())
+            # The partner's request has ended the wait, so the design is free to make its own.
+            if not dl.heard(Kind.CHANNEL, since, command=REQUEST):
+                await dl.hook("set_channel", channel, False)
+                await dl.obeys(Kind.CHANNEL, since)
 
 
 async def _cross(dl: LinkProbe, target: int) -> None:
@@ -188,7 +191,7 @@ async def _cross(dl: LinkProbe, target: int) -> None:
 async def _design_asks_to_leave(dl: LinkProbe, channel: int) -> None:
     since = len(dl.messages)
     await dl.hook("set_channel", channel, False)
-    await dl.hears(Kind.CHANNEL, since, command=REQUEST)
+    await dl.obeys(Kind.CHANNEL, since, target_state=channel)
 
 
 @case(
@@ -241,18 +244,29 @@ async def design_puts_a_request_off(bench: Bench) -> None:
             since = len(dl.messages)
             model.ask(channel, online=True)
             await dl.within(partial(dl.heard, Kind.CHANNEL, since), 2 * dl.latency)
+            if bench.promises("prompted-only"):
+                answer = await dl.hears(Kind.CHANNEL, since)
+                expected = 'decision pending while held, as its hooks promise "prompted-only"'
+                is_put_off = answer.field("command") == PENDING
+                bench.expect("DL.chan-online-response", is_put_off, expected, f"{answer}")
             await _work_for_both_channels(bench)
             if is_released:
                 await dl.hook("hold_channel", channel, False)
             await dl.within(lambda model=model: model.online == {*CHANNELS}, wait)  # type: ignore[misc]
-            await _until_online(dl, *CHANNELS)
+            await until_online(dl, *CHANNELS)
             await work_out(bench, (channel,))
             # A request to go offline is never put off.
             model.ask(channel, online=False)
-            await _until_online(dl, _other(channel))
+            await until_online(dl, _other(channel))
             await dl.flits(dl.latency + 2)
         has_put_off |= bool(dl.heard(Kind.CHANNEL, command=PENDING))
     await bench.require(has_put_off, "the design put no request off")
+    if timers and isinstance(bench, DlBench):
+        # A design may take a margin off its timer, for which a short one has no room.
+        dl = await reset_bare(bench, channels=(), timers={"pending_follow_up": _LONG_TIMER})
+        await dl.hook("hold_channel", TL_CHANNEL, True)
+        dl.partner.channels.ask(TL_CHANNEL, online=True)
+        await dl.within(lambda: TL_CHANNEL in dl.partner.channels.online, 2 * _LONG_TIMER)
 
 
 async def _exchange(dl: LinkProbe, target: int) -> None:
@@ -330,19 +344,19 @@ async def data_for_offline_channels(bench: DlBench) -> None:
     dl, channel = await reset_bare(bench), bench.random.choice(CHANNELS)
     await work_out(bench)
     dl.partner.channels.ask(channel, online=False)
-    await _until_online(dl, _other(channel))
+    await until_online(dl, _other(channel))
     if bench.has_hook("set_channel"):
-        await dl.hook("set_channel", _other(channel), False)
+        await _design_asks_to_leave(dl, _other(channel))
     else:
         dl.partner.channels.ask(_other(channel), online=False)
-    await _until_online(dl)
+    await until_online(dl)
     dl.take_over(Kind.CHANNEL)
     await _expect_discarded(bench, *CHANNELS)
     # A port goes on receiving for a while after it has left a channel, but not past a reset.
     for channel in CHANNELS if bench.has_hook("set_channel") else ():
         dl = await reset_bare(bench)
         since = len(dl.messages)
-        await dl.hook("set_channel", channel, False)
+        await _design_asks_to_leave(dl, channel)
         await dl.hears(Kind.CHANNEL, since, command=ACK)
         dl = await reset_bare(bench, channels=())
         dl.take_over(Kind.CHANNEL)

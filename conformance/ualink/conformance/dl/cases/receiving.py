@@ -1,6 +1,7 @@
 """Which flits a receiver accepts (6.6.4, 6.6.6.2, 6.6.6.4). Its Acks show what it did."""
 
 from collections.abc import Callable
+from functools import partial
 
 from ualink.binding import Role
 from ualink.conformance.case import case
@@ -29,6 +30,10 @@ _LONG_ENOUGH = 8 * LAST_SEQ
 
 def _bad(count: int) -> list[Fate]:
     return [Mishap.CORRUPT] * count
+
+
+def _resent(scene: Scene) -> list[Fate]:
+    return [*scene.pause(-1), scene.payload(explicit=True)]
 
 
 def _without_requests(flit: DlFlit) -> Fate:
@@ -73,6 +78,12 @@ async def flits_with_a_bad_crc(bench: Bench) -> None:
         await held.forge(asks_for(held.nth(1)))
     await _expect_counted(bench, "DL.rx-crc-error-count", "crc_errors", before, spoilt)
     bench.dl.port.to_design = None
+    # Longer runs take the counter through its low bits.
+    for count in (1, 2, 4, 8, 16, 32) if before is not None else ():
+        await staged(dl, lambda s, n=count: [*_bad(n), s.payload(explicit=True)])  # type: ignore[misc]
+        await _expect_counted(
+            bench, "DL.rx-crc-error-count", "crc_errors", before, spoilt := spoilt + count
+        )
     with bench.probing("DL.rx-bad-crc-discard", "a flit that fails FEC"):
         await staged(dl, lambda s: [Mishap.DROP, *s.pause(-1), s.payload()])
 
@@ -194,6 +205,9 @@ async def six_and_seven_bad_flits(bench: Bench) -> None:
                 dl,
                 lambda s, n=count: [*_bad(n), s.payload(), *s.pause(-1), s.payload(explicit=True)],  # type: ignore[misc]
             )
+        # An explicit header still shows a gap, and a command header does not end the ambiguity.
+        await staged(dl, lambda s: [*_bad(7), s.nop(0, explicit=True), *s.pause(0), *_resent(s)])
+        await staged(dl, lambda s: [*_bad(7), s.nop(-1), *_bad(1), s.payload(), *_resent(s)])
 
 
 @case(roles=DL_ROLES, rules=["DL.rx-replay-needs-explicit"])
@@ -220,19 +234,28 @@ async def explicit_nop_restores_trust(bench: Bench) -> None:
 @case(roles=DL_ROLES, rules=["DL.replay-req-retry"])
 async def replay_that_does_not_come(bench: Bench) -> None:
     """It must ask again after Rx_replay_limit unusable flits, good or bad, and not before."""
-    limits = [{"replay_limit": 90}, {"replay_limit": 165}] if bench.has_hook("set_timers") else []
-    for timers in {}, *limits:
+    limits = (90, 165, 255) if bench.has_hook("set_timers") else ()
+    for timers in {}, *({"replay_limit": limit} for limit in limits):
         dl = await reset_bare(bench, timers=timers)
         limit, slack = dl.checker.config.replay_limit, dl.latency + 20
         dl.port.from_design = _without_requests
         # Bad flits and good ones in that wait. Rx_unexpected_count must not roll over at 256.
-        runs = [(0, 2 * (limit + slack))] * (limit < 128) + [(limit - 5, 5 + slack)]
+        runs = [(0, 2 * (limit + slack))] * (limit < 128)
         for bad, good in runs if timers else [*runs, (260, slack)]:
 
             def script(s: Scene, bad: int = bad, good: int = good) -> list[Fate]:
                 return [s.nop(0), *_bad(bad), *[s.nop(0)] * good, s.payload(explicit=True)]
 
             await staged(dl, script)
+        for bad in (limit - 2,) if timers else (0, limit - 2):
+            await staged(dl, partial(_at_the_limit, bad, limit - 1 - bad, 0))
+            await staged(dl, partial(_at_the_limit, bad, limit - bad, slack))
+
+
+def _at_the_limit(bad: int, good: int, wait: int, s: Scene) -> list[Fate]:
+    """Explicit flits need not be counted, so these give a request time without calling for one."""
+    unusable = [*_bad(bad), *[s.nop(0)] * good, *[s.nop(0, explicit=True)] * wait]
+    return [s.nop(0), *unusable, s.payload(explicit=True), *s.pause(0)]
 
 
 @case(

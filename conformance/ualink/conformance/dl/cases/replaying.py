@@ -15,8 +15,8 @@ from ualink.conformance.dl.scenes import (
     unchanged,
 )
 from ualink.conformance.dl.tampering import Mishap
-from ualink.protocol.dl import DlFlit, Kind
-from ualink.protocol.dl.headers import IGNORE_WINDOW, MOST_UNACKNOWLEDGED, after
+from ualink.protocol.dl import DlFlit, Header, Kind, Op
+from ualink.protocol.dl.headers import EXPLICIT_PERIOD, IGNORE_WINDOW, MOST_UNACKNOWLEDGED, after
 from ualink.protocol.wording import counted
 
 
@@ -102,6 +102,38 @@ async def request_in_a_flit_out_of_sequence(bench: Bench) -> None:
 
     with bench.probing("DL.rx-command-despite-sequence", "a request in a flit that is dropped"):
         await held.forge(misnumbered)
+
+
+@case(roles=DL_ROLES, rules=["DL.rx-command-despite-sequence"])
+async def commands_to_a_receiver_out_of_step(bench: Bench) -> None:
+    """Requests and Acks come while it is ambiguous or awaits a replay. It asks in mid-replay."""
+    held, dl = await _with_two_outstanding(bench), bench.dl
+
+    def gap(flit: DlFlit) -> DlFlit:
+        return DlFlit(Header(Op.ORIGINAL, False, after(dl.checker.acks.rx.last_seq_calc, 3)))
+
+    def bad(flit: DlFlit) -> Mishap:
+        return Mishap.CORRUPT
+
+    def in_step(flit: DlFlit) -> DlFlit:
+        return DlFlit(Header(Op.ORIGINAL, False, dl.checker.acks.rx.last_seq_calc))
+
+    # With enough flits outstanding, a replay lasts through each kind of header.
+    for _ in range(2 * EXPLICIT_PERIOD):
+        dl.partner.basics.ask(Kind.DEVICE_ID)
+        await dl.flits(2)
+    await dl.flits(2 * bench.links.transit)
+    ambiguous = [bad] * 7
+    with bench.probing("DL.rx-command-despite-sequence", "commands in flits that it cannot number"):
+        for upset in ambiguous, [gap]:
+            request, stay = asks_for(held.nth(1)), [acks(held.seq)] * (dl.latency + 16)
+            await held.forge(*upset, request, *stay, in_step)
+            await held.forge(*upset, request, *stay[:2], bad, gap, *stay, in_step)
+            await held.forge(request, gap, in_step, *upset, *stay, in_step)
+            if dl.checker.numbering.unacknowledged > 1:
+                # The Ack is sent only this once, so the request shows whether it took effect.
+                await held.forge(*upset, acks(held.nth(1)), *stay, request, *stay, in_step)
+                held.seq = held.nth(1)
 
 
 @case(roles=DL_ROLES, rules=["DL.tx-full-sends-nop", "DL.ack-releases", "DL.tx-max-unacked"])

@@ -15,6 +15,7 @@ from ualink.conformance.dl.scenes import (
     staged,
 )
 from ualink.conformance.dl.tampering import Mishap
+from ualink.conformance.dl.workout import work_out
 from ualink.protocol.dl import Kind
 from ualink.protocol.dl.messages import TL_FLITS_AT_FULL_RATE
 from ualink.protocol.dl.states import CONTROL_FLITS_TO_IDLE
@@ -59,6 +60,8 @@ async def fault_from_reset_on(bench: Bench) -> None:
 async def not_yet_enabled(bench: Bench) -> None:
     """The partner sends NOP flits, and the design must wait for management."""
     await bench.require_hooks("enable_link")
+    # An enable that a fault has kept waiting does not outlast a reset.
+    await (await reset_bare(bench, connect=False, faulty=True)).flits(2)
     dl = await reset_bare(bench, connect=False, enabled=False)
     has_sent = await dl.within(lambda: dl.sent, _A_WHILE)
     bench.expect(
@@ -72,13 +75,19 @@ async def not_yet_enabled(bench: Bench) -> None:
 async def work_before_the_link_is_up(bench: Bench) -> None:
     """The design has a question ready. It hears no two flits in a row, or else many at once."""
     await bench.require_hooks("ask_partner", "enable_link")
-    dl, turns = await reset_bare(bench, connect=False), cycle((True, False))
-    dl.port.to_design = lambda flit: flit if next(turns) else Mishap.CONTROL
-    dl.port.from_design = lambda flit: Mishap.CONTROL  # So the partner stays in DL NOP.
-    await dl.hook("ask_partner", Kind.DEVICE_ID.value)
-    await dl.flits(_A_WHILE)
-    dl.port.to_design = dl.port.from_design = None
-    await bench.connect([dl])
+    # The first flit that it hears in DL NOP is of either kind, and a reset has found it in DL Up.
+    for wait in 0, _A_WHILE, _A_WHILE + 1:
+        dl = await reset_bare(bench, connect=False, enabled=False)
+        turns = cycle((True, False))
+        dl.port.to_design = lambda flit: flit if next(turns) else Mishap.CONTROL  # noqa: B023
+        dl.port.from_design = lambda flit: Mishap.CONTROL  # So the partner stays in DL NOP.
+        if wait:
+            await dl.flits(wait)
+        await dl.hook("enable_link")
+        await dl.hook("ask_partner", Kind.DEVICE_ID.value)
+        await dl.flits(_A_WHILE)
+        dl.port.to_design = dl.port.from_design = None
+        await bench.connect([dl])
     dl = await reset_bare(bench, connect=False, enabled=False)
     await dl.hook("ask_partner", Kind.DEVICE_ID.value)
     await dl.flits(_A_WHILE)
@@ -118,6 +127,7 @@ async def three_and_four_control_flits(bench: Bench) -> None:
     # The RS's own control flit, once in 1,024, would make a fourth.
     await staged(dl, lambda s: [s.nop(-1), *three, s.nop(-1), *three, s.payload()])
     await staged(dl, lambda s: [s.nop(-1), *three, Mishap.CORRUPT, *three, s.payload()])
+    await work_out(bench)
     bench.misbehave()
     script = [[*three, Mishap.CONTROL]]
     dl.port.to_design = lambda flit: [flit, *script.pop(), flit] if script else flit
@@ -125,7 +135,7 @@ async def three_and_four_control_flits(bench: Bench) -> None:
     if bench.has_hook("enable_link"):
         await _restart(bench, dl)
         await bench.connect([dl])
-        await dl.converse()
+        await work_out(bench)
 
 
 @case(roles=DL_ROLES, rules=["DL.state-fault-from-any"])
@@ -231,3 +241,27 @@ async def corrupt_tl_flit_outbound(bench: DlBench) -> None:
         await _ready_to_contain(bench)
         await bench.dl.hook("inject_link_fault", "egress")
         await _expect_a_complemented_crc(bench, bench.dl.tl_flits_sent)
+
+
+@case(roles=[Role.DL], rules=["DL.contain-link-down", "DL.state-idle-until-enabled"])
+async def link_comes_back_after_containment(bench: DlBench) -> None:
+    """DL Idle is not the end: once it is enabled again, it carries good flits as before."""
+    await bench.require_hooks("inject_link_fault", "enable_link")
+    for direction in "egress", "ingress":
+        await bench.reset()
+        dl = bench.dl
+        await dl.settle()
+        dl.checker.liveness.may_stop = True
+        await dl.hook("inject_link_fault", direction)
+        if direction == "egress":
+            bench.send(random_flits(bench.random, 1))
+        else:
+            await bench.send_from_partner(random_flits(bench.random, 1))
+        has_stopped = await dl.within(lambda: not bench.dl.is_sending, 4 * dl.latency + _A_WHILE)
+        expected = "DL Idle after containment"
+        bench.expect("DL.contain-link-down", has_stopped, expected, "the link stays up")
+        bench.forget_lost_flits()
+        with bench.probing("DL.state-idle-until-enabled", "containment, earlier on"):
+            await _restart(bench, dl)
+            await bench.connect([dl])
+            await work_out(bench)

@@ -260,11 +260,7 @@ async def _start_a_reset(bench: Bench) -> None:
         dl.partner.basics.ask(Kind.DEVICE_ID)
         await dl.flits(1)
     await dl.hook("uart_reset")
-    end = dl.checker.context.running + _patience(dl) + RESET_NO_OPS
-    has_asked = partial(dl.heard, Kind.UART_RESET_REQUEST, since)
-    await dl.until(lambda: has_asked() or dl.checker.context.running > end, "a Reset Request")
-    expected = "No-Ops and a Reset Request, once firmware has started a reset"
-    bench.expect("DL.uart-reset-40-noops", has_asked(), expected, "no request")
+    await dl.obeys(Kind.UART_RESET_REQUEST, since)
 
 
 async def _expect_a_fresh_stream(bench: Bench, size: int, since: int, stale_rule: str) -> None:

@@ -139,8 +139,10 @@ class Negotiation:
         self._owed.remove(owed)
         context.settle(owed.debt)
         if command != Command.PENDING:
-            # Whoever answers may want another state than it grants, but not another channel.
-            bound = 0xF if owed.confirms else 7
+            # Whoever answers may want another state than it grants, but not another channel,
+            # and not if it has asked for that very state itself.
+            has_asked = owed.confirms or self._asked.get(owed.target & 7) == owed.target
+            bound = 0xF if has_asked else 7
             is_own = not (message.field("target_state") ^ owed.target) & bound
             if fail := context.check("DL.chan-ack-target", is_own):
                 fail(f"TargetState {owed.target}", f"{message}")
