@@ -18,7 +18,7 @@ from ualink.protocol.tl import Flit
 from ualink.protocol.tl.flits import FLIT_BYTES
 
 _FLITS_A_TRANSACTION = 3
-_PROMISES = "prompted-only", "full-rate"
+_PROMISES = "prompted-only", "full-rate", "drains", "ignores-undefined", "counts-from-reset"
 
 
 def random_flits(random: Random, count: int) -> list[Flit]:
@@ -65,7 +65,7 @@ class DlBench(LinksBench):
     def promises(self, what: str) -> bool:
         given = getattr(self._hooks_class, "link_promises", ())
         if unknown := [each for each in given if each not in _PROMISES]:
-            raise HookError(f"link_promises may list {' and '.join(_PROMISES)}, not {unknown[0]!r}")
+            raise HookError(f"link_promises may list {', '.join(_PROMISES)}, not {unknown[0]!r}")
         return what in given
 
     def _reached_partner(self, flit: Flit) -> None:

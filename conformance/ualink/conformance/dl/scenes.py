@@ -11,6 +11,7 @@ from ualink.conformance.dl.terms import LinkTerms
 from ualink.protocol.dl import Command, DlFlit, Header, Kind, Message, Op
 from ualink.protocol.dl.checks import Origin
 from ualink.protocol.dl.headers import after
+from ualink.protocol.dl.messages import TL_CHANNEL, UART_CHANNEL
 
 if TYPE_CHECKING:
     from ualink.conformance.dl.base import LinksBench
@@ -42,6 +43,16 @@ async def shortened(bench: Bench, timer: str, flits: int) -> dict[str, int]:
 def channel_message(command: Command, target: int) -> Message:
     wanted, echo = target * (command != Command.PENDING), target * (command != Command.REQUEST)
     return Message.of(Kind.CHANNEL, command=command, target_state=wanted, response=echo)
+
+
+def other_channel(channel: int) -> int:
+    return TL_CHANNEL if channel == UART_CHANNEL else UART_CHANNEL
+
+
+async def asks_to_leave(dl: LinkProbe, channel: int) -> None:
+    since = len(dl.messages)
+    await dl.hook("set_channel", channel, False)
+    await dl.obeys(Kind.CHANNEL, since, target_state=channel)
 
 
 async def until_online(dl: LinkProbe, *channels: int) -> None:

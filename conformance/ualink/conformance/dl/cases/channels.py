@@ -3,7 +3,6 @@
 from functools import partial
 from itertools import product
 
-from ualink.binding import Role
 from ualink.conformance.case import case
 from ualink.conformance.dl.bench import DlBench, random_flits
 from ualink.conformance.dl.probe import LinkProbe
@@ -11,7 +10,9 @@ from ualink.conformance.dl.scenes import (
     DL_ROLES,
     Bench,
     HeldAcks,
+    asks_to_leave,
     channel_message,
+    other_channel,
     reset_bare,
     shortened,
     until_online,
@@ -19,14 +20,9 @@ from ualink.conformance.dl.scenes import (
 from ualink.conformance.dl.workout import work_out
 from ualink.protocol.dl import Command, Kind, Message
 from ualink.protocol.dl.messages import CHANNELS, ONLINE, TL_CHANNEL, UART_CHANNEL
-from ualink.protocol.wording import counted
 
 REQUEST, ACK, NACK, PENDING = Command
 _LONG_TIMER = 2100
-
-
-def _other(channel: int) -> int:
-    return TL_CHANNEL if channel == UART_CHANNEL else UART_CHANNEL
 
 
 async def _work_for_both_channels(bench: Bench) -> None:
@@ -54,7 +50,7 @@ async def partner_takes_channels_off_and_on(bench: Bench) -> None:
     dl = await reset_bare(bench)
     for channel in CHANNELS:
         dl.partner.channels.ask(channel, online=False)
-        await until_online(dl, _other(channel))
+        await until_online(dl, other_channel(channel))
         await dl.flits(dl.latency + 2)
         await _work_for_both_channels(bench)
         await dl.flits(dl.latency)
@@ -83,11 +79,11 @@ async def design_takes_channels_off_and_on(bench: Bench) -> None:
     dl = await reset_bare(bench)
     for channel in CHANNELS:
         since = len(dl.messages)
-        await _design_asks_to_leave(dl, channel)
-        await until_online(dl, _other(channel))
+        await asks_to_leave(dl, channel)
+        await until_online(dl, other_channel(channel))
         await dl.flits(dl.latency + 2)
         await _work_for_both_channels(bench)
-        await work_out(bench, (_other(channel),))
+        await work_out(bench, (other_channel(channel),))
         for _ in range(2):
             await dl.hook("set_channel", channel, True)
             await dl.obeys(Kind.CHANNEL, since, target_state=channel | ONLINE)
@@ -100,18 +96,18 @@ async def design_takes_channels_off_and_on(bench: Bench) -> None:
         dl = await reset_bare(bench)
         dl.take_over(Kind.CHANNEL)
         since = len(dl.messages)
-        dl.say(channel_message(REQUEST, _other(channel)))
+        dl.say(channel_message(REQUEST, other_channel(channel)))
         await dl.hears(Kind.CHANNEL, since, command=ACK)
         await dl.hook("set_channel", channel, False)
         await dl.flits(4 * dl.latency)
-        dl.say(channel_message(ACK, _other(channel)))
+        dl.say(channel_message(ACK, other_channel(channel)))
         await dl.obeys(Kind.CHANNEL, since)
 
 
 async def _off_and_straight_on(bench: DlBench) -> None:
     """The partner's TL flits wait, and come the moment that channel 0 is online again."""
     dl, since = bench.dl, len(bench.dl.messages)
-    await _design_asks_to_leave(dl, TL_CHANNEL)
+    await asks_to_leave(dl, TL_CHANNEL)
     await dl.hears(Kind.CHANNEL, since, command=ACK)
     # Without Acks, it cannot yet know that the partner has gone offline too.
     held = HeldAcks(dl)
@@ -134,8 +130,8 @@ async def _design_asks_for(bench: Bench, channel: int) -> LinkProbe:
     await dl.hook("set_channel", channel, True)
     first = await dl.obeys(Kind.CHANNEL, 0)
     # A design that asks for its channels by itself makes no other request until that one ends.
-    if first.field("target_state") == _other(channel) | ONLINE:
-        dl.say(channel_message(ACK, _other(channel) | ONLINE))
+    if first.field("target_state") == other_channel(channel) | ONLINE:
+        dl.say(channel_message(ACK, other_channel(channel) | ONLINE))
     await dl.obeys(Kind.CHANNEL, 0, target_state=channel | ONLINE)
     return dl
 
@@ -164,7 +160,7 @@ async def request_refused_or_put_off(bench: Bench) -> None:
                 await dl.flits(2 * dl.latency)
                 dl.say(channel_message(answer, target))
                 await dl.flits(4 * dl.latency)
-        for each in channel, _other(channel):
+        for each in channel, other_channel(channel):
             await dl.hook("set_channel", each, True)
             await dl.flits(4 * dl.latency)
         since = len(dl.messages)
@@ -188,12 +184,6 @@ async def _cross(dl: LinkProbe, target: int) -> None:
     await dl.settle()
 
 
-async def _design_asks_to_leave(dl: LinkProbe, channel: int) -> None:
-    since = len(dl.messages)
-    await dl.hook("set_channel", channel, False)
-    await dl.obeys(Kind.CHANNEL, since, target_state=channel)
-
-
 @case(
     roles=DL_ROLES,
     rules=["DL.ctl-identical-both-ack", "DL.ctl-no-pending-when-crossing", "DL.ctl-response-order"],
@@ -201,7 +191,7 @@ async def _design_asks_to_leave(dl: LinkProbe, channel: int) -> None:
 async def identical_requests_cross(bench: Bench) -> None:
     """Both ends ask for a state at once, even with the design told to put such requests off."""
     for channel in CHANNELS:
-        dl, other = await _design_asks_for(bench, channel), _other(channel)
+        dl, other = await _design_asks_for(bench, channel), other_channel(channel)
         is_online = dl.checker.contents.negotiation.is_surely_online
         if bench.has_hook("hold_channel"):
             await dl.hook("hold_channel", channel, True)
@@ -215,7 +205,7 @@ async def identical_requests_cross(bench: Bench) -> None:
             await dl.settle()
         # Now its request crosses one for the other channel, and both replies are owed at once.
         target = other | ONLINE * (not asked)
-        await _design_asks_to_leave(dl, channel)
+        await asks_to_leave(dl, channel)
         since = len(dl.messages)
         dl.say(channel_message(REQUEST, target), channel_message(ACK, channel))
         await dl.settle()
@@ -223,11 +213,26 @@ async def identical_requests_cross(bench: Bench) -> None:
             dl.say(channel_message(ACK, target))
             await dl.settle()
         if is_online(other):
-            await _design_asks_to_leave(dl, other)
+            await asks_to_leave(dl, other)
             await _cross(dl, other)
             await dl.flits(dl.latency + 2)
             await _work_for_both_channels(bench)
             await dl.flits(dl.latency)
+
+
+async def _follow_up_is_put_off(bench: Bench, timers: dict[str, int]) -> None:
+    """That one request has paid its debt, and it must now wait for the partner's."""
+    dl = await reset_bare(bench, channels=(TL_CHANNEL,), timers=timers)
+    since, target = len(dl.messages), UART_CHANNEL | ONLINE
+    wait = dl.checker.config.pending_follow_up_flits
+    dl.take_over(Kind.CHANNEL)
+    await dl.hook("hold_channel", UART_CHANNEL, True)
+    dl.say(channel_message(REQUEST, target))
+    if (await dl.hears(Kind.CHANNEL, since)).field("command") == PENDING:
+        await dl.hook("hold_channel", UART_CHANNEL, False)
+        if await dl.within(lambda: dl.heard(Kind.CHANNEL, since, command=REQUEST), 2 * wait):
+            dl.say(channel_message(PENDING, target))
+            await dl.flits(wait)
 
 
 @case(roles=DL_ROLES, rules=["DL.chan-pending-followup-10ms", "DL.chan-pending-fields"])
@@ -237,7 +242,7 @@ async def design_puts_a_request_off(bench: Bench) -> None:
     timers = await shortened(bench, "pending_follow_up", 200)
     has_put_off = False
     for channel in CHANNELS:
-        dl = await reset_bare(bench, channels=(_other(channel),), timers=timers)
+        dl = await reset_bare(bench, channels=(other_channel(channel),), timers=timers)
         model, wait = dl.partner.channels, 2 * dl.checker.config.pending_follow_up_flits
         await dl.hook("hold_channel", channel, True)
         for is_released in False, True:
@@ -257,10 +262,11 @@ async def design_puts_a_request_off(bench: Bench) -> None:
             await work_out(bench, (channel,))
             # A request to go offline is never put off.
             model.ask(channel, online=False)
-            await until_online(dl, _other(channel))
+            await until_online(dl, other_channel(channel))
             await dl.flits(dl.latency + 2)
         has_put_off |= bool(dl.heard(Kind.CHANNEL, command=PENDING))
     await bench.require(has_put_off, "the design put no request off")
+    await _follow_up_is_put_off(bench, timers)
     if timers and isinstance(bench, DlBench):
         # A design may take a margin off its timer, for which a short one has no room.
         dl = await reset_bare(bench, channels=(), timers={"pending_follow_up": _LONG_TIMER})
@@ -303,61 +309,6 @@ async def request_for_the_present_state(bench: Bench) -> None:
             await work_out(bench, (channel,))
         else:
             await _work_for_both_channels(bench)
+            if bench.has_hook("hold_channel"):
+                await dl.hook("hold_channel", channel, False)
             await dl.flits(2 * dl.latency)
-
-
-async def _expect_discarded(bench: DlBench, *channels: int) -> None:
-    """Data comes for these, unless the design has asked to have them online."""
-    dl, rule = bench.dl, "DL.chan-offline-rx-discard"
-    is_offline = dl.checker.contents.negotiation.is_surely_offline
-    await dl.within(lambda: all(map(is_offline, channels)))
-    errors = await dl.counter("errors")
-    if TL_CHANNEL in channels and is_offline(TL_CHANNEL):
-        dl.partner.channels.online.add(TL_CHANNEL)
-        await bench.send_from_partner(random_flits(bench.random, 25))
-        await dl.until(lambda: not dl.partner.holds_tl_flits, "Acks")
-    if UART_CHANNEL in channels and is_offline(UART_CHANNEL):
-        # The data would be answered if it were taken for a message.
-        dl.say(Message.transport((1, Message.of(Kind.DEVICE_ID).word, 3)))
-        await dl.settle()
-        if bench.has_hook("uart_read"):
-            kept = await dl.hook("uart_read", 8)
-            bench.expect(rule, not kept, "an empty UART", f"{counted(len(kept), 'DWord')} in it")
-    await dl.flits(dl.latency)
-    now = await dl.counter("errors")
-    bench.expect(rule, now == errors, "no error in the log", f"errors = {now}")
-
-
-@case(roles=[Role.DL], rules=["DL.chan-offline-rx-discard"])
-async def data_for_offline_channels(bench: DlBench) -> None:
-    """TL flits and UART data come for a channel that never was online, or is so no longer."""
-    dl = await reset_bare(bench, connect=False, channels=())
-    dl.take_over(Kind.CHANNEL)
-    await bench.connect([dl])
-    await bench.require(not dl.messages, "the design asks for its channels unprompted")
-    await _expect_discarded(bench, *CHANNELS)
-    for channel in CHANNELS:
-        dl = await reset_bare(bench, channels=(_other(channel),))
-        dl.take_over(Kind.CHANNEL)
-        await _expect_discarded(bench, channel)
-    # Each end takes one offline.
-    dl, channel = await reset_bare(bench), bench.random.choice(CHANNELS)
-    await work_out(bench)
-    dl.partner.channels.ask(channel, online=False)
-    await until_online(dl, _other(channel))
-    if bench.has_hook("set_channel"):
-        await _design_asks_to_leave(dl, _other(channel))
-    else:
-        dl.partner.channels.ask(_other(channel), online=False)
-    await until_online(dl)
-    dl.take_over(Kind.CHANNEL)
-    await _expect_discarded(bench, *CHANNELS)
-    # A port goes on receiving for a while after it has left a channel, but not past a reset.
-    for channel in CHANNELS if bench.has_hook("set_channel") else ():
-        dl = await reset_bare(bench)
-        since = len(dl.messages)
-        await _design_asks_to_leave(dl, channel)
-        await dl.hears(Kind.CHANNEL, since, command=ACK)
-        dl = await reset_bare(bench, channels=())
-        dl.take_over(Kind.CHANNEL)
-        await _expect_discarded(bench, channel)

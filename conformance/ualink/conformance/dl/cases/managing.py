@@ -5,7 +5,14 @@ from typing import Any
 from ualink.binding import Role
 from ualink.conformance.case import case
 from ualink.conformance.dl.probe import LinkProbe
-from ualink.conformance.dl.scenes import DL_ROLES, Bench, HeldAcks, reset_bare, until_online
+from ualink.conformance.dl.scenes import (
+    DL_ROLES,
+    Bench,
+    HeldAcks,
+    asks_for,
+    reset_bare,
+    until_online,
+)
 from ualink.conformance.dl.workout import work_out
 from ualink.protocol.dl import Kind, Message
 from ualink.protocol.dl.messages import CHANNELS, FULL_RATE, ONLINE
@@ -15,6 +22,12 @@ _TIMER_RULES = {
     "replay_limit": "DL.replay-req-retry",
     "reset_retry": "DL.uart-reset-retry-10ms",
     "pending_follow_up": "DL.chan-pending-followup-10ms",
+}
+_COUNTER_RULES = {
+    "crc_errors": "DL.rx-crc-error-count",
+    "replays": "DL.replay-count",
+    "zero_fields": "DL.rx-zero-field-logged",
+    "redundant_requests": "DL.chan-redundant-request-logged",
 }
 _QUESTIONS = Kind.DEVICE_ID, Kind.PORT_NUMBER
 
@@ -110,7 +123,7 @@ async def partner_read_back(bench: Bench) -> None:
     if not bench.has_hook("ask_partner"):
         return
     own = dl.partner.basics.own
-    for own.device_id, own.port_number in (0x2AA, 0x155), (0x155, 0x2AA), (None, None):
+    for own.device_id, own.port_number in (0x2AA, 0x155), (None, None), (0x155, 0x2AA):
         for kind in _QUESTIONS:
             since = len(dl.messages)
             await dl.hook("ask_partner", kind.value)
@@ -118,6 +131,10 @@ async def partner_read_back(bench: Bench) -> None:
         await dl.flits(2 * bench.links.transit)
         await _expect_shown(bench, "DL.devid-own-id", "partner_device_id", own.device_id)
         await _expect_shown(bench, "DL.portnum-own-number", "partner_port_number", own.port_number)
+    # The next partner has neither.
+    await reset_bare(bench)
+    await _expect_shown(bench, "DL.devid-own-id", "partner_device_id", None)
+    await _expect_shown(bench, "DL.portnum-own-number", "partner_port_number", None)
 
 
 @case(roles=[Role.DL, Role.STATION], rules=["DL.basic-crossing-requests"])
@@ -158,3 +175,23 @@ async def orders_and_requests_pile_up(bench: Bench) -> None:
         await dl.obeys(Kind.CHANNEL, since, target_state=channel | ONLINE)
     await until_online(dl, *CHANNELS)
     await work_out(bench)
+
+
+@case(roles=[Role.DL], rules=["DL.replay-count"])
+async def counters_start_at_zero(bench: Bench) -> None:
+    """A reset clears them, and neither a link that comes up nor clean traffic moves them."""
+    await bench.require_hooks("link_counters")
+    promise = "counts-from-reset"
+    await bench.require(bench.promises(promise), f'the hooks do not promise "{promise}"')
+    dl = await reset_bare(bench)
+    held = await HeldAcks.start(dl, 1)
+    await held.forge(asks_for(held.nth(1)))
+    await reset_bare(bench)
+    await work_out(bench)
+    for online in False, True:
+        dl.partner.channels.ask(CHANNELS[0], online=online)
+        await until_online(dl, *CHANNELS[not online :])
+    counts = dict(await dl.hook("link_counters"))
+    for name in sorted(counts.keys() & _COUNTER_RULES.keys()):
+        expected = f'{name} = 0, as its hooks promise "{promise}"'
+        bench.expect(_COUNTER_RULES[name], not counts[name], expected, f"{counts[name]}")

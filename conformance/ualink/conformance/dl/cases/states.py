@@ -95,6 +95,22 @@ async def work_before_the_link_is_up(bench: Bench) -> None:
     await bench.connect([dl])
 
 
+@case(roles=DL_ROLES, rules=["DL.state-nop-to-up"])
+async def two_flits_in_a_row_suffice(bench: Bench) -> None:
+    """Every third is a control flit, and the design must come up and ask its question."""
+    await bench.require_hooks("ask_partner")
+    dl = await reset_bare(bench)
+    await dl.hook("ask_partner", Kind.DEVICE_ID.value)
+    await dl.obeys(Kind.DEVICE_ID, 0)
+    dl, turns = await reset_bare(bench, connect=False), cycle((True, True, False))
+    dl.port.to_design = lambda flit: flit if next(turns) else Mishap.CONTROL
+    dl.port.from_design = lambda flit: Mishap.CONTROL  # So the partner stays in DL NOP.
+    await dl.hook("ask_partner", Kind.DEVICE_ID.value)
+    is_up = await dl.within(lambda: payload_flits(dl))
+    expected = "DL Up and a payload flit, after two DL flits in a row"
+    bench.expect("DL.state-nop-to-up", is_up, expected, "only NOP flits")
+
+
 @case(roles=DL_ROLES, rules=["DL.state-nop-no-timeout", "DL.state-nop-to-up"])
 async def partner_starts_late(bench: Bench) -> None:
     """The design waits in DL NOP for longer than its Ack timer, and then hears only payload."""
