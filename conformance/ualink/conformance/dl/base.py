@@ -64,10 +64,6 @@ class LinksBench(Testbench, ABC):
         """The case ends without waiting for what is under way."""
         self.links.terms = replace(self.links.terms, bare=True)
 
-    def promises(self, what: str) -> bool:
-        """Whether a lone DL's hooks list this in `link_promises`."""
-        return False
-
     def offer_tl_flits(self) -> None:
         """Give the first link's DL something to send. A real TL has its initial credits."""
 

@@ -63,6 +63,7 @@ class DlBench(LinksBench):
             self.dl.prompts = Prompts(self.dl.checker) if self.promises("prompted-only") else None
 
     def promises(self, what: str) -> bool:
+        """Whether the hooks list this in `link_promises`."""
         given = getattr(self._hooks_class, "link_promises", ())
         if unknown := [each for each in given if each not in _PROMISES]:
             raise HookError(f"link_promises may list {', '.join(_PROMISES)}, not {unknown[0]!r}")

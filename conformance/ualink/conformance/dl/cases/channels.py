@@ -249,7 +249,7 @@ async def design_puts_a_request_off(bench: Bench) -> None:
             since = len(dl.messages)
             model.ask(channel, online=True)
             await dl.within(partial(dl.heard, Kind.CHANNEL, since), 2 * dl.latency)
-            if bench.promises("prompted-only"):
+            if isinstance(bench, DlBench) and bench.promises("prompted-only"):
                 answer = await dl.hears(Kind.CHANNEL, since)
                 expected = 'decision pending while held, as its hooks promise "prompted-only"'
                 is_put_off = answer.field("command") == PENDING

@@ -4,6 +4,7 @@ from typing import Any
 
 from ualink.binding import Role
 from ualink.conformance.case import case
+from ualink.conformance.dl.bench import DlBench
 from ualink.conformance.dl.probe import LinkProbe
 from ualink.conformance.dl.scenes import (
     DL_ROLES,
@@ -178,7 +179,7 @@ async def orders_and_requests_pile_up(bench: Bench) -> None:
 
 
 @case(roles=[Role.DL], rules=["DL.replay-count"])
-async def counters_start_at_zero(bench: Bench) -> None:
+async def counters_start_at_zero(bench: DlBench) -> None:
     """A reset clears them, and neither a link that comes up nor clean traffic moves them."""
     await bench.require_hooks("link_counters")
     promise = "counts-from-reset"
