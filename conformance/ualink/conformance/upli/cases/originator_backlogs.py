@@ -21,12 +21,13 @@ async def commands_pile_up(bench: OriginatorBench) -> None:
     for write in (False, True):
         await bench.reset(LEAST_CREDIT)
         await bench.exercise(4)
-        bench.withhold_credits([bench.agent])
-        first = bench.transfer(write=write, size=min(bench.design.max_transfer_bytes, 4096))
-        await bench.issue([first, *[bench.transfer(write=write, size=4) for _ in range(_BACKLOG)]])
-        await bench.quiet(3 * _BACKLOG)
-        bench.withhold_credits([bench.agent], 0)
-        await bench.drain()
+        sizes = [min(bench.design.max_transfer_bytes, 4096), *[4] * _BACKLOG]
+        with bench.probing("UPLI.credit-either-kind-usable", "commands that wait long for credit"):
+            bench.withhold_credits([bench.agent])
+            await bench.issue(bench.transfer(write=write, size=size) for size in sizes)
+            await bench.quiet(3 * _BACKLOG)
+            bench.withhold_credits([bench.agent], 0)
+            await bench.drain()
 
 
 @case(roles=_ORIGINATOR, rules=["UPLI.rsp-any-order-accepted"])

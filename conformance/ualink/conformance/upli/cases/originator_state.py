@@ -9,7 +9,8 @@ from ualink.conformance.case import case
 from ualink.conformance.upli.bench import PLAIN
 from ualink.conformance.upli.faults import flip_in_beat
 from ualink.conformance.upli.originator_bench import OriginatorBench
-from ualink.protocol.upli import RD_RSP, REQ, Side
+from ualink.protocol.upli import ORIG_DATA, RD_RSP, REQ, Side
+from ualink.protocol.upli.encodings import BEAT_BYTES
 from ualink.protocol.upli.signals import (
     CREDIT_VLD,
     INIT_DONE_LSB,
@@ -82,6 +83,20 @@ async def init_done_glitch_as_reset_ends(bench: OriginatorBench) -> None:
         await bench.quiet(40)
         for returner in returners.values():
             returner.init_done_withheld = 0
+        await bench.drain()
+
+
+@case(roles=_ORIGINATOR, rules=["UPLI.credit-no-beat-before-init-done"])
+async def bursts_wait_for_init_done(bench: OriginatorBench) -> None:
+    """A write of each length has all that it needs but OrigDataCreditInitDone."""
+    for beats in range(1, 5):
+        await bench.reset(connect=False)
+        returner = bench.agent.model.returners[ORIG_DATA]
+        returner.init_done_withheld = 0b1111
+        await bench.connect()
+        await bench.issue([bench.transfer(write=True, size=beats * BEAT_BYTES)])
+        await bench.quiet(48)
+        returner.init_done_withheld = 0
         await bench.drain()
 
 

@@ -163,7 +163,8 @@ class Hooks:
     async def completion(self) -> tuple[int | None, int, bytes, bool]:
         """Return the next finished command as (number, status, data, poisoned).
 
-        Read data cannot be stalled, so a call must be under way in every cycle.
+        Read data cannot be stalled, so a call must be under way in every cycle. The number is None
+        if the design speaks of an ID that it was never given.
         """
         pins = self._pins
         wait = _hesitation(self._completed)
@@ -172,6 +173,8 @@ class Hooks:
             pins["cpl_ready_i"] = ready = int(not wait and not self._holding)
             await pins.cycle()
             if pins["rdata_valid_o"]:
+                if pins["rdata_id_o"] not in self._commands:
+                    return None, 0, b"", False
                 self._store_read_data()
             if wait:
                 wait -= pins["cpl_valid_o"]
@@ -189,9 +192,8 @@ class Hooks:
 
     def _store_read_data(self) -> None:
         pins = self._pins
-        command = self._commands.get(pins["rdata_id_o"])
-        if command:
-            position, size = pins["rdata_position_o"], pins["rdata_size_o"] + 1
-            word = pins["rdata_o"].to_bytes(_WORD_BYTES, "little")
-            command.result += bytes(max(position - len(command.result), 0))
-            command.result[position : position + size] = word[:size]
+        result = self._commands[pins["rdata_id_o"]].result
+        position, size = pins["rdata_position_o"], pins["rdata_size_o"] + 1
+        word = pins["rdata_o"].to_bytes(_WORD_BYTES, "little")
+        result.extend(bytes(max(position - len(result), 0)))
+        result[position : position + size] = word[:size]
