@@ -6,6 +6,7 @@ import json
 import runpy
 import struct
 from dataclasses import asdict
+from itertools import zip_longest
 
 import pytest
 
@@ -31,11 +32,16 @@ def block(order, kind, body):
     return struct.pack(f"{order}I", kind) + length + body + length
 
 
-def section(order, link_types, packets):
-    """`packets` are each an interface and its bytes."""
+def option(order, code, value):
+    return struct.pack(f"{order}HH", code, len(value)) + value + bytes(-len(value) % 4)
+
+
+def section(order, link_types, packets, options=()):
+    """`packets` are each an interface and its bytes. `options` are those of each interface."""
     parts = [block(order, 0x0A0D0D0A, struct.pack(f"{order}IHHq", 0x1A2B3C4D, 1, 0, -1))]
-    parts += [block(order, 1, struct.pack(f"{order}HHI", each, 0, 0)) for each in link_types]
-    parts.append(block(order, 0xBAD, b"a custom block"))
+    for link_type, own in zip_longest(link_types, options, fillvalue=b""):
+        parts.append(block(order, 1, struct.pack(f"{order}HHI", link_type, 0, 0) + own))
+    parts.append(block(order, 4, bytes(4)))  # Of name resolution.
     for at, (interface, data) in enumerate(packets):
         head = struct.pack(f"{order}5I", interface, 0, at, len(data), len(data))
         parts.append(block(order, 6, head + data))
@@ -91,6 +97,11 @@ def test_sections_have_their_own_order_and_interfaces(tmp_path):
     assert found[0].number == 2
 
 
+def test_a_custom_block_is_counted_as_wireshark_counts_it(tmp_path):
+    content = section("<", [], []) + block("<", 0xBAD, b"a custom block") + PLAIN
+    assert read(tmp_path, content)[0].number == 2
+
+
 def test_a_link_goes_on_across_sections(tmp_path, capsys):
     halves = [
         section("<", [147], [(0, p) for p in part]) for part in (PACKETS[:200], PACKETS[200:])
@@ -122,6 +133,34 @@ def test_packets_that_a_tool_has_left_out_raise_no_alarm(layer, is_kept, tmp_pat
 def test_bare_flits_on_a_private_link_type(tmp_path):
     flits = dl_flits(RECORDS)
     assert [record.data for record in read(tmp_path, pcap("<", flits, 149))] == flits
+
+
+def test_bare_flits_keep_their_direction_across_sections(tmp_path):
+    sent = [(at % 2, flit) for at, flit in enumerate(dl_flits(RECORDS))]
+    content = section("<", [149, 149], sent[:51]) + section(">", [149, 149], sent[51:])
+    assert [(record.way, record.data) for record in read(tmp_path, content)] == sent
+
+
+@pytest.mark.parametrize("order", "<>")
+def test_each_interface_has_its_own_unit_and_offset_of_time(order):
+    late = option(order, 9, b"\x81") + option(order, 14, struct.pack(f"{order}q", 10))
+    early = option(order, 14, struct.pack(f"{order}q", -1))
+    past_the_end = option(order, 0, b"") + late
+    sent = [(2, b"x"), (0, b"x"), (1, b"x")]
+    content = section(order, [149] * 3, sent, [late, early, past_the_end])
+    times = [packet.time_ps for packet in packets(io.BytesIO(content))]
+    assert times == [0, 10_500_000_000_000, -999_998_000_000]
+
+
+def test_a_description_may_end_with_a_zero(tmp_path):
+    described = option("<", 3, b'{"ualink":1,"name":"mine"}\0')
+    assert read(tmp_path, section("<", [147], [(0, PACKETS[0])], [described]))[0].tap.name == "mine"
+
+
+def test_a_long_name_is_cut_between_characters(tmp_path):
+    with CaptureWriter(path := tmp_path / "x.pcapng") as writer:
+        writer.write_all([Record(Tap(Layer.TL, "é" * 200), bytes(64))])
+    assert next(packets(io.BytesIO(path.read_bytes()))).interface.name == "é" * 127
 
 
 @pytest.mark.parametrize(
@@ -159,8 +198,10 @@ HEADER = PLAIN.index(b"UALK")
         (PLAIN.replace(b"UALK\x01", b"UALK\x09"), "version 9, and this ualink reads 1"),
         (PLAIN.replace(b'"gbps":800', b'"gbps":801'), "the setting gbps"),
         (pcap("<", [b"a frame"] * 3, link_type=1), "3 packets, and none is UALink's"),
+        (with_word(PLAIN, HEADER - 4, 9999), "of a packet's 9,999 bytes were captured"),
+        (with_word(pcap("<", [bytes(200)], 149), 36, 640), "only 200 of a packet's 640 bytes"),
     ],
-    ids=range(10),
+    ids=range(12),
 )
 def test_a_lie_gets_one_message(content, message, tmp_path, capsys):
     with pytest.raises(CaptureError, match=message):

@@ -13,7 +13,7 @@ from ualink.pcap.records import CaptureError
 MAX_BLOCK_BYTES = 1 << 24
 SECTION, INTERFACE, OLD_PACKET, SIMPLE_PACKET, PACKET = 0x0A0D0D0A, 1, 2, 3, 6
 BYTE_ORDER_MAGIC = 0x1A2B3C4D
-IF_NAME, IF_DESCRIPTION, IF_TSRESOL = 2, 3, 9
+END_OF_OPTIONS, IF_NAME, IF_DESCRIPTION, IF_TSRESOL, IF_TSOFFSET = 0, 2, 3, 9, 14
 
 _PS = 10**12
 _PCAP_MAGICS = {
@@ -23,6 +23,8 @@ _PCAP_MAGICS = {
 }
 _SECTION_BYTES = SECTION.to_bytes(4)
 _LEAST_BODY = {SECTION: 16, INTERFACE: 8, OLD_PACKET: 20, SIMPLE_PACKET: 4, PACKET: 20}
+_NUMBERED = 9, 0xBAD, 0x4000_0BAD
+"""Journal entries and custom blocks, which Wireshark counts among the packets."""
 
 
 class CutOffError(CaptureError):
@@ -36,12 +38,26 @@ class Interface:
     name: str = ""
     description: str = ""
     snap_length: int = 0
+    offset_seconds: int = 0
+    number: int = 0
+    """Within its section."""
+
+
+_NO_INTERFACE = Interface(link_type=-1)
 
 
 class Packet(NamedTuple):
     interface: Interface
     time_ps: int | None
     data: bytes
+    original_length: int = 0
+
+    def whole_data(self) -> bytes:
+        """A snap length is no fault of the sender's, and must not pass for a short flit."""
+        if len(self.data) < self.original_length:
+            kept = f"only {len(self.data):,} of a packet's {self.original_length:,} bytes"
+            raise CaptureError(f"{kept} were captured. Capture it without a snap length")
+        return self.data
 
 
 def is_container(head: bytes) -> bool:
@@ -68,7 +84,7 @@ def _pcap(file: BinaryIO, magic: bytes) -> Iterator[Packet]:
             raise CaptureError(f"the packet at byte {offset:,} {claim}, which cannot be")
         if len(data := file.read(length)) < length:
             raise CutOffError(f"it ends within the packet at byte {offset:,}")
-        yield Packet(interface, seconds * _PS + fraction * _PS // ticks, data)
+        yield Packet(interface, seconds * _PS + fraction * _PS // ticks, data, on_the_wire)
         offset += 16 + length
 
 
@@ -80,18 +96,21 @@ def _pcapng(file: BinaryIO, magic: bytes) -> Iterator[Packet]:
                 raise CaptureError(f"the section at byte {offset:,} is of pcapng version {major}")
             interfaces = []
         elif kind == INTERFACE:
-            interfaces.append(_interface(order, body))
+            interfaces.append(_interface(order, body, len(interfaces)))
         elif kind in (PACKET, OLD_PACKET, SIMPLE_PACKET):
             yield _packet(offset, order, kind, body, interfaces)
+        elif kind in _NUMBERED:
+            yield Packet(_NO_INTERFACE, None, b"")
 
 
 def _packet(offset: int, order: str, kind: int, body: bytes, known: list[Interface]) -> Packet:
     number, ticks, start = 0, None, 4
     if kind == SIMPLE_PACKET:
-        length = min(struct.unpack_from(f"{order}I", body)[0], len(body) - start)
+        (original,) = struct.unpack_from(f"{order}I", body)
+        length = min(original, len(body) - start)
     else:
-        form = f"{order}{'I' if kind == PACKET else 'H2x'}3I"
-        number, high, low, length = struct.unpack_from(form, body)
+        form = f"{order}{'I' if kind == PACKET else 'H2x'}4I"
+        number, high, low, length, original = struct.unpack_from(form, body)
         ticks, start = high << 32 | low, 20
     if number >= len(known):
         raise CaptureError(
@@ -102,10 +121,10 @@ def _packet(offset: int, order: str, kind: int, body: bytes, known: list[Interfa
         raise CaptureError(f"the packet at byte {offset:,} claims {length:,} bytes, and {room}")
     interface = known[number]
     if ticks is None:
-        return Packet(
-            interface, None, body[start : start + min(length, interface.snap_length or length)]
-        )
-    return Packet(interface, ticks * _PS // interface.ticks_a_second, body[start : start + length])
+        length = min(length, interface.snap_length or length)
+        return Packet(interface, None, body[start : start + length], original)
+    time_ps = interface.offset_seconds * _PS + ticks * _PS // interface.ticks_a_second
+    return Packet(interface, time_ps, body[start : start + length], original)
 
 
 def _blocks(file: BinaryIO, magic: bytes) -> Iterator[tuple[int, str, int, bytes]]:
@@ -142,16 +161,25 @@ def _length_by_its_end(order: str, rest: bytes) -> int:
     return 0
 
 
-def _interface(order: str, body: bytes) -> Interface:
+def _interface(order: str, body: bytes, number: int) -> Interface:
     link_type, snap_length = struct.unpack_from(f"{order}H2xI", body)
-    interface, at = Interface(link_type, snap_length=snap_length), 8
+    interface, at = Interface(link_type, snap_length=snap_length, number=number), 8
     while at + 4 <= len(body):
         code, length = struct.unpack_from(f"{order}HH", body, at)
         value, at = body[at + 4 : at + 4 + length], at + 4 + -(-length // 4) * 4
+        if code == END_OF_OPTIONS:
+            break
         if code == IF_NAME:
-            interface.name = value.decode(errors="replace")
+            interface.name = _text(value)
         elif code == IF_DESCRIPTION:
-            interface.description = value.decode(errors="replace")
+            interface.description = _text(value)
         elif code == IF_TSRESOL and value:
             interface.ticks_a_second = (2 if value[0] & 0x80 else 10) ** (value[0] & 0x7F)
+        elif code == IF_TSOFFSET and len(value) == 8:
+            (interface.offset_seconds,) = struct.unpack(f"{order}q", value)
     return interface
+
+
+def _text(value: bytes) -> str:
+    """A writer may end it with a zero."""
+    return value.partition(b"\0")[0].decode(errors="replace")

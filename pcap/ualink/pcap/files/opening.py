@@ -155,11 +155,12 @@ def _from_packets(packets: Iterable[Packet], options: ReadOptions) -> Iterator[R
 
 
 def _bare_words(packets: Iterable[Packet]) -> Iterator[Word]:
-    """The first two interfaces are the two directions."""
-    ways: dict[object, int] = {}
+    """The first two interfaces are the two directions. Each section declares them again."""
+    ways: dict[int, int] = {}
     start = None
-    for interface, time_ps, data in packets:
-        if (way := ways.setdefault(interface, len(ways))) > 1:
+    for packet in packets:
+        time_ps, data = packet.time_ps, packet.whole_data()
+        if (way := ways.setdefault(packet.interface.number, len(ways))) > 1:
             raise CaptureError("its bare flits are on more than the two interfaces of one link")
         start = time_ps if start is None else start
         yield Word(data, way, 0, None if time_ps is None else max(time_ps - (start or 0), 0))

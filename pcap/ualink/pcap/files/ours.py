@@ -58,11 +58,12 @@ class PcapngWriter:
         number = len(self._taps)
         self._taps[tap] = entry = number, tap_word(tap, number)
         settings = json.dumps({_MARK: VERSION, **asdict(tap)}, separators=(",", ":"))
+        name = (tap.name or tap.layer).encode()[:255].decode(errors="ignore")  # No half character.
         options = [
-            _option(containers.IF_NAME, (tap.name or tap.layer).encode()[:255]),
+            _option(containers.IF_NAME, name.encode()),
             _option(containers.IF_DESCRIPTION, settings.encode()),
             _option(containers.IF_TSRESOL, _PICOSECONDS),
-            _option(0, b""),
+            _option(containers.END_OF_OPTIONS, b""),
         ]
         head = struct.pack("<HHI", self._link_type, 0, 0)
         self._block(containers.INTERFACE, head + b"".join(options))
@@ -139,10 +140,11 @@ def records_in(
     sources: dict[tuple[Interface, int], _Source] = {}
     by_settings: dict[tuple[str, int], _Source] = {}
     is_ours: dict[Interface, bool] = {}
-    for number, (interface, _, data) in enumerate(packets, first_number):
-        if not is_ours.setdefault(interface, data.startswith(MAGIC)):
+    for number, packet in enumerate(packets, first_number):
+        if not is_ours.setdefault(interface := packet.interface, packet.data.startswith(MAGIC)):
             continue
         try:
+            data = packet.whole_data()
             key = interface, (word := header_word(data)) & TAP_BITS
             if key not in sources:
                 if len(sources) == MAX_TAPS:
