@@ -100,7 +100,8 @@ module ual_tl_decoder
             default: group = field.rsp_data;
           endcase
           position = {group.t ? {1'b0, group.vc} : Pool, 3'b000};
-          // With Verilator 5.052, `5'(counts >> position)` would read only `counts[0]`.
+          // Not `5'(counts >> position)`, which Verilator 5.052 miscompiles: under a narrowing
+          // cast it cuts a packed array before the shift, and so reads only `counts[0]`.
           repeated[c] |= group.count != '0 && counts[position[5:3]] != '0;
           counts |= 40'(group.count) << position;
         end
