@@ -14,6 +14,7 @@ from support.processes import UALINK, lines_in, simulators_in, wait_for
 from support.unruly import BOTH, unruly_design
 from ualink.conformance.design import open_design
 from ualink.conformance.runner import Options, run_suite
+from ualink.conformance.workers.cluster import ClusterError, ClusterWorkers
 
 pytestmark = pytest.mark.rtl
 
@@ -97,6 +98,35 @@ def test_an_interrupt_or_a_lost_scheduler_leaves_a_report(loses_scheduler, clust
         assert finished(process, 2)["errors"] == ["Interrupted after 1 of 2 cases."]
     assert len(json.loads((tmp_path / "out/results.json").read_bytes())["cases"]) == 1
     assert simulators_in(tmp_path) == list(cluster.folder.glob("ualink-*")) == []
+
+
+def test_a_run_that_is_killed_leaves_no_simulator_on_a_worker(cluster, tmp_path):
+    design = unruly_design(tmp_path, "spin", hang_seconds=600)
+    process = start(tmp_path, "out", "conform", design, "-k", BOTH, *cluster.options)
+    wait_for(lambda: lines_in(tmp_path / "out/cases.jsonl") and simulators_in(tmp_path))
+    process.kill()
+    process.communicate()
+    wait_for(lambda: not (simulators_in(tmp_path) or [*cluster.folder.glob("ualink-*")]), 60)
+    assert [worker.poll() for worker in cluster.workers] == [None, None]
+
+
+def test_a_worker_or_a_scheduler_without_ualink_is_named(cluster):
+    address, hide = cluster.options[1], "import sys; sys.modules['ualink'] = None"
+    with Client(address, set_as_default=False) as client:
+
+        def plugins():
+            return client.run_on_scheduler(
+                lambda dask_scheduler: {*dask_scheduler.plugins, *dask_scheduler.worker_plugins}
+            )
+
+        before = plugins()
+        client.run(exec, hide)
+        with pytest.raises(ClusterError, match="A worker could not load ualink"):
+            ClusterWorkers(address, None, print)
+        wait_for(lambda: plugins() == before, 60)
+        client.run_on_scheduler(exec, f"{hide}; del sys.modules['{ClusterWorkers.__module__}']")
+        with pytest.raises(ClusterError, match="The scheduler could not load ualink"):
+            ClusterWorkers(address, None, print)
 
 
 def test_a_worker_that_sees_other_files_is_refused(cluster, tmp_path, monkeypatch):

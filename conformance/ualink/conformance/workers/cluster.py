@@ -1,5 +1,6 @@
 """Jobs on Dask's workers. They read the design where we do, and send back all that they write."""
 
+import asyncio
 import logging
 import shutil
 import socket
@@ -42,7 +43,8 @@ class ClusterWorkers:
             self._client = _Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
         except (OSError, ValueError, TypeError) as error:
             raise ClusterError(f"--scheduler: no Dask scheduler at {address!r}: {error}") from None
-        self._client.register_plugin(_Ending(self._run), name=self._run)
+        self._register("The scheduler", _Farewell(self._run, self._client.id))
+        self._register("A worker", _Ending(self._run))
         threads = self._client.nthreads()
         self.jobs = jobs or max(sum(threads.values()), 1)
         self.callers = jobs or max(2 * self.jobs, _QUEUED)
@@ -51,6 +53,15 @@ class ClusterWorkers:
         self._lock = threading.Lock()
         waiting = ", and jobs will wait for one" * (not threads)
         tell(f"The scheduler at {address} has {counted(len(threads), 'worker')}{waiting}")
+
+    def _register(self, who: str, plugin: object) -> None:
+        try:
+            self._client.register_plugin(plugin, name=self._run)
+        except Exception as error:  # A worker's ImportError comes back as a bare Exception.
+            self._client.close()
+            raise ClusterError(
+                f"{who} could not load ualink, and needs the same one: {error}"
+            ) from None
 
     def prepare(self, order: Order) -> None:
         """One worker builds now, which shows any error. The others do for their first job."""
@@ -102,6 +113,23 @@ def _same(sealed: _Sealed) -> _Sealed:
 
 def _nothing_more(workshop: Workshop, folder: Path) -> None:
     _ = workshop.simulator
+
+
+class _Farewell(distributed.SchedulerPlugin):
+    """Dask keeps plug-ins for ever, so a run that is killed would leave its simulators."""
+
+    def __init__(self, run: str, client: str) -> None:
+        self._run, self._client = run, client
+
+    def remove_client(self, scheduler: Any, client: str) -> None:
+        if client == self._client:
+            self._leaving = asyncio.create_task(self._leave(scheduler))
+
+    async def _leave(self, scheduler: Any) -> None:
+        if self._run in scheduler.worker_plugins:
+            await scheduler.unregister_worker_plugin(None, self._run)
+        if self._run in scheduler.plugins:
+            scheduler.remove_plugin(self._run)
 
 
 # The rest runs on a worker.
