@@ -1,4 +1,7 @@
+import asyncio
+
 import pytest
+import rattler
 
 from ualink.conformance import toolchain
 from ualink.conformance.doctor import examine
@@ -19,7 +22,7 @@ def machine(tmp_path, monkeypatch):
 
 
 def test_a_recent_verilator_on_path_is_used(machine, tmp_path):
-    machine("5.040")
+    machine("5.042")
     assert toolchain.ensure_toolchain(pytest.fail).program == tmp_path / "verilator"
 
 
@@ -56,10 +59,39 @@ def test_one_variable_forbids_the_download(machine, monkeypatch, tmp_path):
     assert not (tmp_path / "cache").exists()
     (problem,) = [finding for finding in examine() if finding.subject == "Verilator"]
     assert not problem.ok
-    assert "5.006 on PATH is older than 5.036" in problem.detail
+    assert "5.006 on PATH is older than 5.042" in problem.detail
 
 
 def test_doctor_finds_a_verilator_that_does_not_work(machine):
-    machine("5.040")
+    machine("5.042")
     (problem,) = [finding for finding in examine() if finding.subject == "Verilator"]
     assert (problem.ok, problem.detail.endswith("does not work")) == (False, True)
+
+
+def test_one_that_cannot_even_start_is_passed_over(machine, tmp_path):
+    machine("5.042")
+    (tmp_path / "verilator").write_text("#!/no/such/perl\n")
+    assert toolchain.installed_toolchain() is None
+
+
+def test_it_installs_from_within_an_event_loop_as_in_a_notebook(machine, monkeypatch):
+    async def solve(*_, **__):
+        return []
+
+    async def install(records, prefix, *_, **__):
+        prefix.mkdir()
+
+    async def cell():
+        return toolchain.ensure_toolchain(print)
+
+    monkeypatch.setattr(rattler, "solve", solve)
+    monkeypatch.setattr(rattler, "install", install)
+    assert asyncio.run(cell()).is_ours
+
+
+@pytest.mark.parametrize("name", ["COVERAGE", "PYGPI_USERS", "COCOTB_TEST_FILTER", "GUI"])
+def test_variables_that_cocotb_obeys_do_not_reach_it(name, monkeypatch):
+    monkeypatch.setenv(name, "1")
+    monkeypatch.setenv("LM_LICENSE_FILE", "kept")
+    environment = toolchain.simulator_environment()
+    assert (name in environment, environment["LM_LICENSE_FILE"]) == (False, "kept")

@@ -5,7 +5,8 @@ import re
 import shutil
 import subprocess
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Coroutine
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -22,6 +23,9 @@ NO_DOWNLOAD_VARIABLE, CACHE_VARIABLE = "UALINK_NO_DOWNLOAD", "UALINK_CACHE"
 
 _COMPLETE = "ualink-installed"
 _STRAYS = ("MAKEFLAGS", "MFLAGS")
+# Set for a user's own bench, or for something else altogether, these would steer cocotb in ours.
+_COCOTB_PREFIXES = ("COCOTB_", "GPI_", "PYGPI_")
+_COCOTB_NAMES = ("COVERAGE", "GUI", "PYTEST_CURRENT_TEST", "WAVES")
 
 
 class ToolchainError(UalinkError):
@@ -43,9 +47,9 @@ class Installable:
         return cache_folder() / f"{self.program}-{self.pinned}"
 
 
-# cocotb 2.1 needs Verilator 5.036.
+# .ci/lowest tests the oldest of each.
 VERILATOR = Installable(
-    "Verilator", "verilator", "--version", "5.036", "5.052", ("ccache", "lz4-c", "zlib"), "1.3 GB"
+    "Verilator", "verilator", "--version", "5.042", "5.052", ("ccache", "lz4-c", "zlib"), "1.3 GB"
 )
 ICARUS = Installable("Icarus Verilog", "iverilog", "-V", "12.0", "13.0", (), "50 MB")
 
@@ -103,8 +107,12 @@ def on_path(tool: Installable) -> Toolchain | None:
     found = shutil.which(tool.program)
     if found is None:
         return None
-    done = subprocess.run([found, tool.version_flag], capture_output=True, text=True, check=False)
-    version = re.search(rf"{tool.title} (?:version )?(\d+\.\d+)", done.stdout)
+    try:
+        done = subprocess.run([found, tool.version_flag], capture_output=True, check=False)
+    except OSError:  # Such as a script whose interpreter is gone.
+        return None
+    said = done.stdout.decode(errors="replace")
+    version = re.search(rf"{tool.title} (?:version )?(\d+\.\d+)", said)
     return Toolchain(tool.title, Path(found), version[1]) if version else None
 
 
@@ -136,18 +144,21 @@ def ensure_toolchain(tell: Callable[[str], None], simulator: str = "verilator") 
         tell(
             f"{lack}. Installing {tool.pinned} from conda-forge into {prefix} ({tool.size}, once)."
         )
-        prefix.parent.mkdir(parents=True, exist_ok=True)
-        with FileLock(prefix.parent / "install.lock"):
-            if not (prefix / _COMPLETE).exists():
-                shutil.rmtree(prefix, ignore_errors=True)
-                _install(tool)
-                (prefix / _COMPLETE).touch()
+        install_once(tool)
     return toolchain
 
 
-def _install(tool: Installable) -> None:
-    import asyncio
+def install_once(tool: Installable) -> None:
+    prefix = tool.own_prefix
+    prefix.parent.mkdir(parents=True, exist_ok=True)
+    with FileLock(prefix.parent / "install.lock"):
+        if not (prefix / _COMPLETE).exists():
+            shutil.rmtree(prefix, ignore_errors=True)
+            _install(tool)
+            (prefix / _COMPLETE).touch()
 
+
+def _install(tool: Installable) -> None:
     import rattler
 
     async def solve_and_install() -> None:
@@ -161,12 +172,24 @@ def _install(tool: Installable) -> None:
         await rattler.install(records, tool.own_prefix, packages, show_progress=False)
 
     try:
-        asyncio.run(solve_and_install())
+        _run_to_its_end(solve_and_install())
     except Exception as error:  # rattler's errors share no base class.
         raise ToolchainError(
             f"Could not install {tool.title} from conda-forge: {error}\n"
             f"Check the network, or put {tool.title} {tool.oldest} or later on PATH."
         ) from None
+
+
+def _run_to_its_end(work: Coroutine[None, None, None]) -> None:
+    import asyncio
+
+    try:
+        asyncio.get_running_loop()
+    except RuntimeError:
+        asyncio.run(work)
+    else:  # As in a notebook. A thread can run only one loop.
+        with ThreadPoolExecutor(1) as pool:
+            pool.submit(asyncio.run, work).result()
 
 
 @cache
@@ -181,9 +204,10 @@ def _libpython() -> str:
 
 def simulator_environment() -> dict[str, str]:
     """What cocotb needs in order to start the suite within any simulator."""
-    strays = ("COCOTB_", "GPI_", "PYTEST_CURRENT_TEST")
     inherited = {
-        k: v for k, v in os.environ.items() if not (k.startswith(strays) or k in ("WAVES", "GUI"))
+        name: value
+        for name, value in os.environ.items()
+        if not (name.startswith(_COCOTB_PREFIXES) or name in _COCOTB_NAMES)
     }
     libraries = [str(cocotb_config.libs_dir), os.environ.get("LD_LIBRARY_PATH", "")]
     return inherited | {
