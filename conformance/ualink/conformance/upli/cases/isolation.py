@@ -154,7 +154,9 @@ async def _show_watchdog_works(bench: OriginatorBench) -> None:
 async def watchdog_expires(bench: OriginatorBench) -> None:
     """Leave a Request unanswered, under two different limits."""
     rule, slack = "RAS.watchdog-enters-isolation", bench.design.limits.watchdog_slack_cycles
-    for limit, write in ((_WATCHDOG_CYCLES, False), (2 * (_WATCHDOG_CYCLES + slack), True)):
+    # Beyond the slack of the shorter one, and beyond ten bits however little slack there is.
+    longer = 2 * (_WATCHDOG_CYCLES + max(slack, 256))
+    for limit, write in ((_WATCHDOG_CYCLES, False), (longer, True)):
         await _arm_watchdog(bench, limit)
         await bench.cycles(limit // 2)  # Idle time must not count.
         issued_at = bench.clocking.cycle
