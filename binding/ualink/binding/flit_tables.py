@@ -100,6 +100,10 @@ class TlFacts(Table):
     """The least cycles from one received flit to the next, in x4. It doubles in x2."""
     link_up: str = ""
     """An input for each port, which the suite lowers to take the link down."""
+    keeps_source_id: bool = False
+    """Whether Responses keep their source ID while AuthTags are on, as UALinkSec needs."""
+    outlives_cut_bursts: bool = False
+    """Whether it refunds a UPLI burst that its sender ends early, and carries on with no help."""
     waits_for_link: bool = False
     """Whether it sends no flit until `link_up` first rises, however late that is."""
     message_enables: bool = True

@@ -1,5 +1,6 @@
 """Requests with the IDs and addresses that a TL would meet in a pod."""
 
+from collections import deque
 from dataclasses import replace
 from random import Random
 
@@ -15,6 +16,8 @@ Flow = tuple[Direction, Request]
 _PEERS = 3
 _REGIONS = 6
 """More than a row of the cache has ways."""
+_REMEMBERED_BLOCKS = 1024
+"""A quarter of a region."""
 
 
 class Pod:
@@ -33,13 +36,19 @@ class Pod:
             self.accelerators = [self.accelerators[0] if own_id is None else own_id] * ports
         self.peers = [free[port::ports][:_PEERS] or free[:1] for port in range(ports)]
         self.regions = [self.new_region() for _ in range(_REGIONS)]
+        self._blocks: deque[int] = deque(maxlen=_REMEMBERED_BLOCKS)
 
     def new_region(self) -> int:
         """The base of the 1 MiB that one cache entry covers."""
         return self._random.getrandbits(ADDRESS_BITS - REGION_LSB) << REGION_LSB
 
     def block_in(self, region: int) -> int:
-        return region + (self._random.getrandbits(REGION_LSB) & -REGION_BYTES)
+        """None of those given lately, so that a case can know a Request by its address."""
+        while True:
+            block = region + (self._random.getrandbits(REGION_LSB) & -REGION_BYTES)
+            if block not in self._blocks:
+                self._blocks.append(block)
+                return block
 
     def flow(
         self, direction: Direction, request: Request, port: int = 0, peer: int | None = None

@@ -87,7 +87,8 @@ async def design_grants_what_it_declares(bench: TlBench) -> None:
             stream, due, found = bench.stream(port), Counter[Account](), Counter[Account]()
             is_one_pool = stream.shared_data and declared[REQUEST_DATA] and declared[RESPONSE_DATA]
             for each, counts in declared.items():
-                for vc, count in zip(POOL_AND_VCS if counts else (), chain(counts, repeat(0))):
+                padded = chain(counts, repeat(0)) if counts else ()
+                for vc, count in zip(POOL_AND_VCS, padded, strict=False):
                     account = Account(each, vc)
                     due[merged(account, bool(is_one_pool))] += count
                     found[merged(account, bool(is_one_pool))] += stream.granted[account]

@@ -63,7 +63,7 @@ async def responses_pass_stalled_requests(bench: TlBench) -> None:
     rules=["SW.requests-never-block-responses", "SW.responses-do-not-block-requests"],
 )
 async def one_class_floods_a_shared_pool(bench: TlBench) -> None:
-    """A partner with Shared Data Buffers keeps all of one class. One beat of the other must pass."""
+    """A partner with Shared Data Buffers keeps all of one class. A beat of the other must pass."""
     for pools in (16, 0), (0, 12), (10, 10):
         requests, responses = ((count, 0, 0, 0, 0) for count in pools)
         grant = Grant(request_data=requests, response_data=responses, shared_data=True)
@@ -119,7 +119,12 @@ async def streams_contend_for_a_slow_link(bench: TlBench) -> None:
         writes = [
             replace(bench.write(), metadata=0x80 * (not short_requests)) for _ in range(count)
         ]
-        await bench.complete(outbound(bench, writes))
+        # With no credits to return meanwhile, the design leaves no gap for a short field.
+        bench.partner.paused = True
+        await bench.send(outbound(bench, writes))
+        await bench.until(lambda: len(bench.partner.arrivals) == count)
+        bench.partner.paused = False
+        await bench.drain()
         carriers = [carrier for found in bench.transmitted[since:] for carrier in found.carriers]
         _expect_turns(bench, [*map(_stream_of, carriers)])
 

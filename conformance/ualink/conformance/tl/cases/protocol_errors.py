@@ -43,7 +43,8 @@ async def responses_for_a_missing_port(bench: TlBench) -> None:
     await _start(bench, "UPLI.port-id-in-range")
     missing = [(n, port) for n in bench.design.port_counts for port in range(n, _MOST_PORTS)]
     await bench.require(missing, "the design always has four ports")
-    for (ports, port), channel in product(missing, (RD_RSP, WR_RSP)):
+    channels: list[AnyChannel] = [RD_RSP, WR_RSP]
+    for (ports, port), channel in product(missing, channels):
         await bench.reset(ports=ports)
         patience = await warm_up(bench, bench.egress, write=channel is WR_RSP)
         bench.expect_drop_mode()

@@ -30,7 +30,7 @@ _LONGEST_BACKLOG = 40
 
 @case(roles=[Role.TL], rules=["TL.init-done-sent"])
 async def links_come_up_late(bench: LoneTlBench) -> None:
-    """After a reset of running links, they rise one by one, and none may be sent on before it does."""
+    """After a reset of running links, they rise one by one, and none may carry a flit early."""
     facts, ports = bench.design.tl, range(bench.most_ports)
     await bench.require(facts.waits_for_link and facts.link_up, "tl.waits_for_link is not set")
     await bench.reset(ports=bench.most_ports)
@@ -118,15 +118,27 @@ def _cuts(bench: LoneTlBench) -> list[tuple[int, int]]:
     return [(beats, sent) for beats in range(2, bench.max_beats + 1) for sent in range(1, beats)]
 
 
+async def _expect_to_carry_on(bench: LoneTlBench, port: int) -> None:
+    forget_what_was_under_way(bench)
+    bench.partner.abandon()
+    bench.answer = bench.device
+    flows = outbound(bench, map(bench.write, (2, 1, 4)), port)
+    later = await bench.send([*flows, *inbound(bench, map(bench.read, (2, 1, 4)), port)])
+    answered = await bench.within(lambda: all(each.response for each in later))
+    expected = "later traffic on the link, after a burst that was cut (tl.outlives_cut_bursts)"
+    bench.expect("UPLI.stack-tl-packs", answered, expected, "some never left", later)
+    await bench.drain()
+
+
 @case(roles=[Role.TL], rules=["RAS.control-protected"])
 async def bursts_cut_by_their_sender(bench: LoneTlBench) -> None:
     """A neighbour in Drop Mode ends a burst early. The rest may not be made up as good data."""
     await bench.reset()
     await bench.require(bench.max_beats > 1, "the design grants too few credits for a burst")
     bench.misbehave()
-    bench.answer = lambda _: None
     for (beats, sent), ports in zip(_cuts(bench), cycle(bench.design.port_counts)):
         await bench.reset(ports=ports)
+        bench.answer = lambda _: None
         port = bench.random.randrange(ports)
         await bench.send(inbound(bench, [bench.read(beats)], port))
         await bench.until(lambda: bench.arrivals)
@@ -134,6 +146,8 @@ async def bursts_cut_by_their_sender(bench: LoneTlBench) -> None:
         await _cut_a_write(bench, port, beats, sent)
         bench.egress.model.send(response_beats(bench.device(bench.arrivals[0]))[:sent])
         await bench.quiet(SETTLING_CYCLES // 2)
+        if bench.design.tl.outlives_cut_bursts:
+            await _expect_to_carry_on(bench, port)
 
 
 @case(roles=[Role.TL], rules=[_ACCELERATOR_CREDITS, "RAS.isolate-uses-credit", _RECOVERABLE])

@@ -116,6 +116,21 @@ async def requests_from_either_end(bench: TlBench) -> None:
         await bench.complete(bench.random_flows(10, directions=[INBOUND]))
 
 
+@case(roles=TL_ROLES, rules=["TL.rsp-src-accurate-or-zero"])
+async def responses_keep_their_source(bench: TlBench) -> None:
+    """With AuthTags on, no Response loses the ID by which its receiver picks a key (9.5)."""
+    facts = bench.design.tl
+    await bench.require(
+        facts.keeps_source_id and True in facts.auth, "tl.keeps_source_id is not set"
+    )
+    await bench.reset(replace(PLAIN, single_beat_chance=0.4), terms=Terms(auth=True))
+    for done in await bench.complete(bench.random_flows(24)):
+        assert done.response
+        due, found = done.request.dst, done.response.src
+        expected = f"source ID {due} (tl.keeps_source_id)"
+        bench.expect("TL.rsp-src-accurate-or-zero", found == due, expected, f"{found}", [done])
+
+
 @case(roles=TL_ROLES, rules=["TL.no-data-without-payload"])
 async def lengths_without_payload(bench: TlBench) -> None:
     """Long Reads, and vendor reads with a NUMBEATS, each just ahead of a write."""
