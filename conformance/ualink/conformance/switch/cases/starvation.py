@@ -18,6 +18,7 @@ _A, _B = SwitchPort(0), SwitchPort(1)
 _ELSEWHERE = "SW.no-starvation-elsewhere"
 _MOST_CONTENDERS = 16
 _VC_CREDITS = 8
+_BACKLOG = 6
 _FEW = 4
 """For a contender that may be starved. Its first may go before the others are under way."""
 
@@ -71,6 +72,35 @@ async def _expect_fairness(
     _expect_turns(bench, rule, "Requests", _sources_of_arrivals(bench))
 
 
+async def _expect_each_gets_past(
+    bench: SwitchBench, rule: str, busy: tuple[SwitchPort, int], others: Sequence[Flow]
+) -> None:
+    """One port and VC never stops asking, while the others come one at a time."""
+    at, vc = busy
+    limit = bench.design.limits.passed_over
+    most = limit + 2 * _BACKLOG  # Those that were under way before it do not count.
+    bench.arrivals.clear()
+    await bench.send(_reads(bench, at, _BACKLOG, vc))
+    await bench.until(lambda: bench.arrivals)
+    for flow in others:
+        await bench.send([flow])
+        other, _, request = flow
+        served: list[SwitchPort] = []
+        while other not in served and len(served) <= most:
+            await bench.until(lambda: bench.arrivals)
+            served += (latest := _sources_of_arrivals(bench))
+            bench.arrivals.clear()
+            await bench.send(_reads(bench, at, latest.count(at), vc))
+        bench.expect(
+            rule,
+            other in served,
+            f"a turn for the Request from {other} on VC {request.vc} after at most "
+            f"{counted(limit, 'other')} (limits.passed_over)",
+            f"{len(served)} from {at} on VC {vc} went first",
+        )
+    await bench.drain()
+
+
 async def _slow_egress(
     bench: SwitchBench, ports: int | None = None, receiver: Side = Side.COMPLETER
 ) -> int:
@@ -122,27 +152,33 @@ async def long_writes_contend_with_reads(bench: SwitchBench) -> None:
 
 @case(roles=_SWITCH, rules=["SW.no-starvation-among-stations"])
 async def every_port_contends(bench: SwitchBench) -> None:
-    """Up to 16 ports, of any station, keep asking for one port."""
+    """Up to 16 ports, of any station, ask for one port: all at once, and then in pairs."""
+    rule = "SW.no-starvation-among-stations"
     await bench.reset(ports=bench.most_ports)
     ports = bench.switch_ports
     sources = sorted(bench.random.sample(ports, min(len(ports), _MOST_CONTENDERS)))
     # Half of them outlast the limit, as when a turn skips every other port.
     count = 2 * _enough(bench) // len(sources)
     contenders = [_reads(bench, at, count, bench.vcs[0]) for at in sources]
-    await _expect_fairness(bench, "SW.no-starvation-among-stations", contenders)
+    await _expect_fairness(bench, rule, contenders)
+    await bench.reset(LEAST_CREDIT, ports=bench.most_ports, only=Side.COMPLETER)
+    for busy in (sources[0], sources[-1]):
+        others = [(at, _B, bench.read(vc=bench.vcs[0])) for at in sources if at != busy]
+        await _expect_each_gets_past(bench, rule, (busy, bench.vcs[0]), others)
 
 
 @case(roles=_SWITCH, rules=[_ELSEWHERE])
 async def virtual_channels_contend(bench: SwitchBench) -> None:
-    """Each VC keeps asking from a port of its own: all at once, and then one against another."""
+    """Each VC keeps asking from a port of its own: all at once, and then in pairs."""
     await bench.reset()
     await bench.require(len(bench.vcs) > 1, "only one VC has credits on every channel")
     sources = list(zip(bench.switch_ports, bench.vcs, strict=False))
     half = _enough(bench) // 2
     await _expect_fairness(bench, _ELSEWHERE, [_reads(bench, at, half, vc) for at, vc in sources])
-    (busy, busy_vc), (other, other_vc) = bench.random.sample(sources, 2)
-    contenders = _reads(bench, busy, 2 * half, busy_vc), _reads(bench, other, _FEW, other_vc)
-    await _expect_fairness(bench, _ELSEWHERE, contenders)
+    await bench.reset(LEAST_CREDIT, only=Side.COMPLETER)
+    for busy in bench.vcs:
+        others = [(_B, _B, bench.read(vc=vc)) for vc in bench.vcs if vc != busy]
+        await _expect_each_gets_past(bench, _ELSEWHERE, (_A, busy), others)
 
 
 @case(roles=_SWITCH, rules=[_ELSEWHERE])
