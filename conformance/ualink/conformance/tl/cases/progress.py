@@ -37,7 +37,7 @@ async def _expect_answered(bench: TlBench, rule: str, flows: Sequence[Flow], whe
 
 
 @case(roles=TL_ROLES, rules=[_NEVER_BLOCKED])
-async def responses_pass_stalled_requests(bench: TlBench) -> None:
+async def responses_cross_a_tl_past_requests(bench: TlBench) -> None:
     """Requests wait for credits on their way to the link, and then on their way to UPLI."""
 
     def few() -> list[Request]:
@@ -87,6 +87,10 @@ async def one_class_floods_a_shared_pool(bench: TlBench) -> None:
             await bench.drain()
 
 
+async def _await_arrivals(bench: TlBench, count: int) -> None:
+    await bench.until(lambda: len(bench.arrivals) == count)
+
+
 def _stream_of(carrier: Carrier) -> str:
     if isinstance(carrier.transfer, Request):
         return _REQUESTS
@@ -108,17 +112,17 @@ def _expect_turns(bench: TlBench, streams: Sequence[str]) -> None:
 async def streams_contend_for_a_slow_link(bench: TlBench) -> None:
     """Writes, Read Responses and Write Responses all wait, with credits to spare, in each form."""
     count = bench.design.limits.passed_over + 24
-    for short_requests, short_responses in (True, True), (False, False):
+    # A Write Response can open a way for the others, so the last round has none.
+    both = bench.read, bench.write
+    for is_short, makers in (True, both), (False, both), (False, both[:1]):
         await _reset_as_a_switch(bench, Terms(grant=Grant.alike(64, 128), stall_chance=0.3))
-        bench.device.error_chance = not short_responses
+        bench.device.error_chance = not is_short
         bench.egress.model.paused = True
-        asked = [make() for _ in range(count) for make in (bench.read, bench.write)]
+        asked = [make() for _ in range(count) for make in makers]
         await bench.send(inbound(bench, asked))
-        await bench.until(lambda: len(bench.arrivals) == 2 * count)
+        await _await_arrivals(bench, len(asked))
         bench.egress.model.paused, since = False, len(bench.transmitted)
-        writes = [
-            replace(bench.write(), metadata=0x80 * (not short_requests)) for _ in range(count)
-        ]
+        writes = [replace(bench.write(), metadata=0x80 * (not is_short)) for _ in range(count)]
         # With no credits to return meanwhile, the design leaves no gap for a short field.
         bench.partner.paused = True
         await bench.send(outbound(bench, writes))
