@@ -271,6 +271,8 @@ class Description(Table):
     """Whether a corrupt beat that gets OKAY reads as poisoned until it is overwritten."""
     statuses: dict[Literal["nop", "key-roll", "vendor"], _StatusName] = field(default_factory=dict)
     """A Completer's status for each kind of command that no address map decides."""
+    true_source_id: bool = False
+    """Whether a Completer's Responses always bear the ID that their Request was sent to."""
     exact_flags: tuple[
         Literal["control_error", "data_error", "drop_mode", "link_down", "receive_error"], ...
     ] = ()

@@ -48,6 +48,15 @@ def relative_of(random: Random, value: int, size: int) -> int:
     return value ^ random.getrandbits(1) << bits - 1
 
 
+def telling_integers(random: Random, size: int) -> list[tuple[int, int]]:
+    """Pairs whose order, or whose equality, each bit decides in turn; and carries of each reach."""
+    pairs = []
+    for bit in range(8 * size):
+        value = random.getrandbits(8 * size)
+        pairs += [(value, value ^ 1 << bit), (value | (2 << bit) - 1, 1)]
+    return pairs
+
+
 def telling_sums(random: Random, size: int) -> list[tuple[int, int]]:
     """Pairs of floats for an adder: special values, then each alignment and each cancellation."""
     bits = 8 * size

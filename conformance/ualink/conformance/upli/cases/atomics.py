@@ -5,7 +5,12 @@ from collections.abc import Sequence
 from ualink.binding.description import Role
 from ualink.conformance.case import case
 from ualink.conformance.upli.completer_bench import SCRATCH_BYTES, CompleterBench
-from ualink.conformance.upli.traffic import corner_value, relative_of, telling_sums
+from ualink.conformance.upli.traffic import (
+    corner_value,
+    relative_of,
+    telling_integers,
+    telling_sums,
+)
 from ualink.protocol.upli import Request
 from ualink.protocol.upli.atomics import AtomicTable, supported
 from ualink.protocol.upli.encodings import BEAT_BYTES, ELEMENT_BYTES
@@ -57,16 +62,21 @@ async def _apply(bench: CompleterBench, atomics: Sequence[Request], span: int = 
 async def _apply_to_pairs(
     bench: CompleterBench, op_type: int, size: int, pairs: Sequence[tuple[int, int]]
 ) -> None:
-    """Each pair is an old value and the operand for it."""
-    in_block, in_batch = BEAT_BYTES // size, SCRATCH_BYTES // size
+    """Each pair is an old value and the operand for it. A second operand is random."""
+    two = (bench.design.atomic_table or {})[op_type].operands == 2
+    in_request, in_batch = (32 if two else BEAT_BYTES) // size, SCRATCH_BYTES // size
+
+    def atomic(index: int, firsts: Sequence[int]) -> Request:
+        seconds = [bench.random.getrandbits(8 * size) for _ in firsts] if two else None
+        return Request.atomic(op_type, bench.scratch + index * size, size, firsts, seconds)
+
     for start in range(0, len(pairs), in_batch):
         olds, operands = zip(*pairs[start : start + in_batch], strict=True)
         contents = b"".join(old.to_bytes(size, "little") for old in olds)
         contents += bytes(-len(contents) % BEAT_BYTES)
         await bench.fill(bench.scratch, contents)
         await bench.complete(
-            Request.atomic(op_type, bench.scratch + n * size, size, operands[n : n + in_block])
-            for n in range(0, len(operands), in_block)
+            atomic(n, operands[n : n + in_request]) for n in range(0, len(operands), in_request)
         )
         await bench.read_back(bench.scratch, len(contents))
 
@@ -116,9 +126,10 @@ async def every_atomic_at_every_size(bench: CompleterBench) -> None:
         for op_type, operation in table.items():
             # Wide elements come few to a Request.
             sizes = operation.sizes
-            await _apply(bench, [a for n in sizes for a in on_32_bytes(op_type, n, 2 * n)], 32)
-            for size in sizes if operation.name == "float-add" else ():
-                await _apply_to_pairs(bench, op_type, size, telling_sums(bench.random, size))
+            await _apply(bench, [a for n in sizes for a in on_32_bytes(op_type, n, n)], 32)
+            pairs = telling_sums if operation.name == "float-add" else telling_integers
+            for size in () if operation.name in _SIZELESS else sizes:
+                await _apply_to_pairs(bench, op_type, size, pairs(bench.random, size))
 
 
 @case(

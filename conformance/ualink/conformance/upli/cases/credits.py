@@ -45,8 +45,9 @@ async def least_credit_of_each_kind(bench: Bench) -> None:
 @case(roles=UPLI_ROLES, rules=["UPLI.credit-return-counted"])
 async def large_grants(bench: Bench) -> None:
     """Grant one more than each power of two, so that a balance that loses its top bit is 1."""
-    sizes = [size for bits in range(6, 11) if (size := 2**bits + 1) <= bench.design.largest_grant]
-    await bench.require(sizes, "the description's largest_grant is below 65")
+    largest = bench.design.largest_grant
+    await bench.require(largest > PLAIN.pool_credits, "the description has no largest_grant")
+    sizes = [size for bits in range(3, 11) if (size := 2**bits + 1) <= largest]
     await bench.reset()
     await bench.exercise(8)
     with bench.probing("UPLI.credit-return-counted", "a large grant"):

@@ -66,8 +66,19 @@ async def response_echoes_every_id_bit(bench: CompleterBench) -> None:
     await bench.reset()
     ids = _walk(ID_BITS)
     for src, dst in zip(ids, reversed(ids), strict=True):
-        await bench.complete([Request.write(bench.scratch, bytes(4), src=src, dst=dst)])
-        await bench.complete([Request.read(bench.scratch, 4, src=src, dst=dst)])
+        for channel, request in (
+            ("wrrsp", Request.write(bench.scratch, bytes(4), src=src, dst=dst)),
+            ("rdrsp", Request.read(bench.scratch, 4, src=src, dst=dst)),
+        ):
+            (done,) = await bench.complete([request])
+            if bench.design.true_source_id and done.response:
+                bench.expect(
+                    f"UPLI.{channel}-src-true-or-zero",
+                    done.response.src == done.request.dst,
+                    f"source ID {done.request.dst}, as true_source_id claims",
+                    f"source ID {done.response.src}",
+                    [done],
+                )
     await bench.complete(Request.read(bench.scratch, 128, src=src, tag=5, port=0) for src in ids)
 
 

@@ -108,6 +108,7 @@ async def _overrun(bench: CompleterBench) -> None:
         bench.expect_drop_mode(agent)
         unpaid = len(backlog.sent) + 8
         agent.model.forge_credits(channel, 0, unpaid * bench.max_beats)
+        agent.checker.credits(channel).trusted = False  # Such a beat may get any refund, or none.
         await backlog.queue(make, unpaid)
         await bench.within(lambda: not agent.model.unsent, patience)
         agent.model.abandon(queued=True)

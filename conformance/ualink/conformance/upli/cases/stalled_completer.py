@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import product
+from functools import partial
+from itertools import cycle, product
 
 from ualink.binding.description import Role
 from ualink.conformance.case import case
@@ -16,24 +17,30 @@ from ualink.protocol.upli.signals import AnyChannel
 _COMPLETER = [Role.COMPLETER]
 
 
-def _floods(bench: CompleterBench, backlog: Backlog) -> Iterator[tuple[Maker, AnyChannel]]:
-    """Kinds of Request, each with the channel to stall."""
-    yield backlog.read, RD_RSP
-    yield backlog.write, WR_RSP
-    yield backlog.short_write, WR_RSP
-    yield backlog.anything, RD_RSP
-    yield backlog.anything, WR_RSP
+def _adds(bench: CompleterBench) -> list[tuple[Maker, AnyChannel]]:
+    """Each has a counter of its own, which shows if a stalled one is carried out twice."""
     table = (bench.design.atomic_table or {}) if "atomic" in bench.design.commands else {}
-    for add in [op_type for op_type, operation in table.items() if operation.name == "add"][:1]:
-        # Each has a counter of its own, which shows if a stalled one is carried out twice.
-        counters = iter(range(1 << 16))
+    adds = [op_type for op_type, operation in table.items() if operation.name == "add"]
+    counters = cycle(range(bench.scratch, bench.scratch + SCRATCH_BYTES, 8))
 
-        def atomic(returns: bool, add: int = add, counters: Iterator[int] = counters) -> Request:
-            addr = bench.scratch + next(counters) * 8 % SCRATCH_BYTES
-            return Request.atomic(add, addr, 8, [bench.random.getrandbits(64)], returns=returns)
+    def add(returns: bool, _: int) -> Request:
+        addend = bench.random.getrandbits(64)
+        return Request.atomic(adds[0], next(counters), 8, [addend], returns=returns)
 
-        yield lambda _: atomic(True), RD_RSP
-        yield lambda _: atomic(False), WR_RSP
+    return [(partial(add, True), RD_RSP), (partial(add, False), WR_RSP)] if adds else []
+
+
+def _floods(bench: CompleterBench, backlog: Backlog) -> Iterator[tuple[Maker, AnyChannel]]:
+    """Kinds of Request, each with the channel to stall. Racing writes blur memory, so go last."""
+    fewest_ports = bench.ports[0] == bench.design.port_counts[0]
+    yield backlog.read, RD_RSP
+    if fewest_ports:
+        yield from _adds(bench)
+    yield backlog.write, WR_RSP
+    if fewest_ports:
+        yield backlog.short_write, WR_RSP
+        yield backlog.anything, RD_RSP
+        yield backlog.anything, WR_RSP
 
 
 @case(roles=_COMPLETER, rules=["UPLI.credit-backed-by-buffers"])
@@ -47,8 +54,7 @@ async def one_response_channel_stalls(bench: CompleterBench) -> None:
             await bench.reset(LEAST_CREDIT, ports=ports)
             await bench.fill(bench.scratch, bench.random.randbytes(SCRATCH_BYTES))
             backlog = Backlog(bench, range(ports))
-            floods = list(_floods(bench, backlog))
-            for make, channel in floods if ports == bench.design.port_counts[0] else floods[:2]:
+            for make, channel in _floods(bench, backlog):
                 returner = bench.agent.model.returners[channel]
                 returner.withheld = 0b1111
                 await backlog.fill(make)
@@ -76,3 +82,16 @@ async def reads_wait_for_init_done(bench: CompleterBench) -> None:
         await bench.quiet(48)
         returner.init_done_withheld = 0
         await bench.drain()
+
+
+@case(roles=_COMPLETER, rules=["UPLI.rsp-for-every-request"])
+async def short_reads_need_few_credits(bench: CompleterBench) -> None:
+    """Grant one, two and three RdRsp credits, and ask for no more beats than that at a time."""
+    for beats, pool in product((1, 2, 3), (1, 0)):
+        grant = replace(LEAST_CREDIT, pool_credits=pool, vc_credits=1 - pool, longest_burst=beats)
+        await bench.reset(replace(grant, refund_delay=(4, 8)))
+        await bench.complete(
+            Request.read(bench.scratch, n * BEAT_BYTES, vc=vc)
+            for vc in bench.vcs
+            for n in (beats, 1, beats)
+        )

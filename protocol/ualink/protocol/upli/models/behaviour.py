@@ -16,7 +16,7 @@ class Behaviour:
     """From the acknowledge to the first credit, and from CreditInitDone to the first beat."""
 
     pool_credits: int = 32
-    """For each port and channel. A data channel that gets any gets at least a burst's four."""
+    """For each port and channel. A data channel that gets any gets at least `longest_burst`."""
     vc_credits: int = 0
     """Likewise, for each VC."""
     grant_batch: int = 4
@@ -43,3 +43,6 @@ class Behaviour:
     """Responses overtake each other when their delays differ."""
     single_beat_chance: float = 0.0
     """Of answering a Read in single-beat mode, with its offsets shuffled."""
+
+    longest_burst: int = 4
+    """That this side grants credits for. It must then ask for none that is longer."""

@@ -22,8 +22,6 @@ from ualink.protocol.upli.signals import (
     Side,
 )
 
-_LONGEST_BURST = 4
-
 
 class Endpoint(ABC):
     """One side of an interface, from the end of one reset to the next. It owns no clock.
@@ -47,7 +45,9 @@ class Endpoint(ABC):
             channel: CreditSpender(ports, behaviour, random) for channel in SENT_BY[self.side]
         }
         self.returners = {
-            channel: CreditReturner(ports, _LONGEST_BURST * channel.has_data, behaviour, random)
+            channel: CreditReturner(
+                ports, behaviour.longest_burst * channel.has_data, behaviour, random
+            )
             for channel in SENT_BY[self.side.peer]
         }
         self._wires = 0
