@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from itertools import cycle
+from itertools import cycle, product
 from random import Random
 
 from ualink.binding.description import UPLI_ROLES
@@ -55,7 +55,10 @@ async def large_grants(bench: Bench) -> None:
             for pool, each_vc in ((size, 0), (0, size)):
                 await bench.reset(replace(PLAIN, pool_credits=pool, vc_credits=each_vc))
                 await bench.cycles(pool // 4 + each_vc)  # Four credits are granted in a cycle.
-                await bench.exercise(8)
+                # One beat takes the balance to the power of two, and a burst needs more than 1.
+                for beats, write in product((1, bench.max_beats), (False, True)):
+                    await bench.attempt(bench.agents[0], write=write, beats=beats)
+                    await bench.drain()
 
 
 @case(roles=UPLI_ROLES, rules=["UPLI.credit-pool-serves-any-vc"])
