@@ -64,7 +64,8 @@ def telling_sums(random: Random, size: int) -> list[tuple[int, int]]:
     normal = 1 << fraction
     infinity, one = sign - normal, sign // 2 - normal
     specials = 0, 1, normal - 1, normal, one, infinity - 1, infinity, infinity + 1, sign - 1
-    pairs = list(product([*specials, *[sign | each for each in specials]], repeat=2))
+    signed = [*specials, *[sign | each for each in specials]]
+    pairs = list(product(signed, signed))
     magnitudes = [(1 << bit, 0) for bit in range(bits - 1)]
     for distance in range(fraction + 5):
         small = normal * random.randrange(1, infinity // normal - distance)
