@@ -9,6 +9,7 @@ from ualink.protocol.reduction.commands import op_type_of
 from ualink.protocol.upli import Payload, Request
 from ualink.protocol.upli.encodings import BEAT_BYTES, REGION_BYTES, TAG_BITS
 from ualink.protocol.upli.lanes import bits_of
+from ualink.protocol.upli.transactions import ANY
 
 _TAG_STEP = 0x4F1
 """Odd, so that no tag repeats early, and large, so that a few commands vary every bit."""
@@ -51,6 +52,7 @@ class CommandGenerator:
         some = sum((1 << unit) - 1 << at for at in range(0, size, unit) if random.getrandbits(1))
         command = Command(kind, group, region + start, size, element_type, operation, data)
         request = self.request(command, random.choice((-1, -1, -1, some, some, 0)))
+        request.tag = self._made * _TAG_STEP % (1 << TAG_BITS)
         junk = [random.getrandbits(512) & ~bits_of(beat.enables) for beat in request.data]
         pairs = zip(request.data, junk, strict=True)
         return replace(request, data=[Payload(b.data ^ more, b.enables) for b, more in pairs])
@@ -68,5 +70,5 @@ class CommandGenerator:
         """ReqASI and ReqMetaData count up, so the scoreboard can tell like commands apart."""
         self._made += 1
         request.metadata, request.asi = divmod(self._made % 1024, 4)
-        request.tag = self._made * _TAG_STEP % (1 << TAG_BITS)
+        request.tag = ANY  # A copy must not wait for the tag of its original.
         return request
