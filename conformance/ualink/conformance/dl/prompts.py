@@ -33,16 +33,16 @@ class Prompts:
 
     def hook_called(self, name: str, *arguments: Any) -> None:
         """Without the link's number."""
-        match name, *arguments:
-            case "ask_partner", what:
+        match name, arguments:
+            case "ask_partner", (what,):
                 self._allowed[Kind(what), 0] += 1
             case "change_rate", _:
                 self._allowed[Kind.RATE, 0] += 2
-            case "set_channel", channel, online:
+            case "set_channel", (channel, online):
                 self._allowed[Kind.CHANNEL, channel | ONLINE * online] += 1
-            case "hold_channel", channel, held if held:
+            case "hold_channel", (channel, held) if held:
                 self._ever_held.add(channel)
-            case ("uart_reset",):
+            case "uart_reset", _:
                 self._resets_uart = True
 
     def sent(self, message: Message, time: int) -> None:
