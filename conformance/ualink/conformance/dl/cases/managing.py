@@ -138,7 +138,7 @@ async def partner_read_back(bench: Bench) -> None:
     await _expect_shown(bench, "DL.portnum-own-number", "partner_port_number", None)
 
 
-@case(roles=[Role.DL, Role.STATION], rules=["DL.basic-crossing-requests"])
+@case(roles=[Role.DL, Role.STATION], rules=["DL.devid-own-id", "DL.portnum-own-number"])
 async def orders_and_requests_pile_up(bench: Bench) -> None:
     """While it can send nothing, the partner asks each question, and so does its management."""
     await bench.require_hooks("ask_partner")
