@@ -11,6 +11,9 @@ from ualink.protocol.tl import Device, StreamConfig
 from ualink.protocol.tl.config import MAX_ROWS, MAX_WAYS
 
 DeviceName = Literal["accelerator", "switch"]
+DlPromise = Literal[
+    "prompted-only", "full-rate", "drains", "ignores-undefined", "counts-from-reset"
+]
 FlitError = Literal[
     "TL.ftype-legal",
     "TL.field-alignment",
@@ -156,6 +159,8 @@ class DlFacts(Table):
     """The same, for an answer that firmware may give."""
     pacing_burst: int = Allowances.pacing_burst
     """By how many TL flits it may run ahead of a notified rate."""
+    promises: tuple[DlPromise, ...] = ()
+    """What a lone DL does beyond what UALink 1.0 demands, and is to be held to."""
 
     def port(self, device: Device, gbps: int) -> PortConfig:
         timers = self.ack_timeout, self.reset_retry, self.pending_follow_up

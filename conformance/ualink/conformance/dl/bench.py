@@ -11,14 +11,12 @@ from ualink.binding.flit_words import VALID, Assembler, words_of
 from ualink.conformance.dl.agent import DlSequence
 from ualink.conformance.dl.base import LinksBench
 from ualink.conformance.dl.prompts import Prompts
-from ualink.conformance.simulation.hooks import HookError
 from ualink.conformance.simulation.job import Job
 from ualink.conformance.tl.bus import FlitLanes
 from ualink.protocol.tl import Flit
 from ualink.protocol.tl.flits import FLIT_BYTES
 
 _FLITS_A_TRANSACTION = 3
-_PROMISES = "prompted-only", "full-rate", "drains", "ignores-undefined", "counts-from-reset"
 
 
 def random_flits(random: Random, count: int) -> list[Flit]:
@@ -63,11 +61,7 @@ class DlBench(LinksBench):
             self.dl.prompts = Prompts(self.dl.checker) if self.promises("prompted-only") else None
 
     def promises(self, what: str) -> bool:
-        """Whether the hooks list this in `link_promises`."""
-        given = getattr(self._hooks_class, "link_promises", ())
-        if unknown := [each for each in given if each not in _PROMISES]:
-            raise HookError(f"link_promises may list {', '.join(_PROMISES)}, not {unknown[0]!r}")
-        return what in given
+        return what in self.design.dl.promises
 
     def _reached_partner(self, flit: Flit) -> None:
         self._under_way -= 1

@@ -1,4 +1,4 @@
-"""Judges a DL whose hooks promise that it begins nothing of its own accord."""
+"""Judges a DL which promises that it begins nothing of its own accord."""
 
 from collections import Counter
 from typing import Any
@@ -15,7 +15,7 @@ REQUEST_RULES = {
     Kind.UART_RESET_REQUEST: "DL.uart-reset-40-noops",
 }
 """By these a request is judged that management calls for, or does not."""
-_PROMISE = 'as its hooks promise "prompted-only"'
+_PROMISE = 'as dl.promises has "prompted-only"'
 
 
 class Prompts:

@@ -223,7 +223,7 @@ class Fit:
             vectors[1] = vectors[1]._replace(constant=vectors[1].constant | ready)
             tx = replace(tx, optional=tx.optional - {"ready"})
         is_blind = any(f"{prefix}rx {signal}" in self.unseen for signal in _TELL_OF_TROUBLE)
-        others = "device", "gbps", "flit_cycles", "half_rate"
+        others = "device", "gbps", "flit_cycles", "half_rate", "promises"
         own = {k: v for k, v in asdict(facts).items() if k not in others}
         own |= {"sender": Device.ACCELERATOR} if prefix else {}
         marks_groups = bool(given.bound.get("group_start"))

@@ -38,8 +38,6 @@ class RegisterBus:
 class Hooks:
     """What management can do to the DL, from one reset to the next. See `DlRegisters`."""
 
-    link_promises = "prompted-only", "full-rate", "drains", "ignores-undefined", "counts-from-reset"
-
     def __init__(self, pins: Pins) -> None:
         self._pins = pins
         bus = RegisterBus(pins)

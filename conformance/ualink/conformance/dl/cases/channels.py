@@ -251,7 +251,7 @@ async def design_puts_a_request_off(bench: Bench) -> None:
             await dl.within(partial(dl.heard, Kind.CHANNEL, since), 2 * dl.latency)
             if isinstance(bench, DlBench) and bench.promises("prompted-only"):
                 answer = await dl.hears(Kind.CHANNEL, since)
-                expected = 'decision pending while held, as its hooks promise "prompted-only"'
+                expected = 'decision pending while held, as dl.promises has "prompted-only"'
                 is_put_off = answer.field("command") == PENDING
                 bench.expect("DL.chan-online-response", is_put_off, expected, f"{answer}")
             await _work_for_both_channels(bench)

@@ -183,7 +183,7 @@ async def counters_start_at_zero(bench: DlBench) -> None:
     """A reset clears them, and neither a link that comes up nor clean traffic moves them."""
     await bench.require_hooks("link_counters")
     promise = "counts-from-reset"
-    await bench.require(bench.promises(promise), f'the hooks do not promise "{promise}"')
+    await bench.require(bench.promises(promise), f'dl.promises lacks "{promise}"')
     dl = await reset_bare(bench)
     held = await HeldAcks.start(dl, 1)
     await held.forge(asks_for(held.nth(1)))
@@ -194,5 +194,5 @@ async def counters_start_at_zero(bench: DlBench) -> None:
         await until_online(dl, *CHANNELS[not online :])
     counts = dict(await dl.hook("link_counters"))
     for name in sorted(counts.keys() & _COUNTER_RULES.keys()):
-        expected = f'{name} = 0, as its hooks promise "{promise}"'
+        expected = f'{name} = 0, as dl.promises has "{promise}"'
         bench.expect(_COUNTER_RULES[name], not counts[name], expected, f"{counts[name]}")

@@ -111,7 +111,7 @@ async def _leave_under_load(bench: DlBench, unheard: int, lost_at: int | None) -
         dl.partner.queue += more
         await dl.flits(1)
     await dl.within(lambda: len(bench.delivered) >= len(flits), 16 * bench.links.transit)
-    expected = f'the {len(flits)} TL flits sent meanwhile, as its hooks promise "drains"'
+    expected = f'the {len(flits)} TL flits sent meanwhile, as dl.promises has "drains"'
     is_whole = bench.delivered == flits
     bench.expect("DL.exactly-once-delivery", is_whole, expected, f"{len(bench.delivered)}")
 
@@ -120,6 +120,6 @@ async def _leave_under_load(bench: DlBench, unheard: int, lost_at: int | None) -
 async def partner_sends_until_the_confirming_ack(bench: DlBench) -> None:
     """The design takes channel 0 offline. Its confirming Ack is lost, or the last data is."""
     await bench.require_hooks("set_channel")
-    await bench.require(bench.promises("drains"), 'the hooks do not promise "drains"')
+    await bench.require(bench.promises("drains"), 'dl.promises lacks "drains"')
     for unheard, lost_at in (0, None), (60, None), (0, 4), (30, 20), (30, 34):
         await _leave_under_load(bench, unheard, lost_at)

@@ -198,9 +198,7 @@ async def _expect_pace(bench: DlBench, rule: str, rate: int) -> None:
     await dl.within(lambda: len(dl.sent) >= since + _WINDOW, 2 * _WINDOW)
     count = sum(len(found.tl_flits) for found in dl.sent[since : since + _WINDOW])
     least = int(each * _WINDOW) - bench.design.dl.pacing_burst
-    expected = (
-        f'{least} TL flits in {_WINDOW} flits at Rate {rate}, as its hooks promise "full-rate"'
-    )
+    expected = f'{least} TL flits in {_WINDOW} flits at Rate {rate}, as dl.promises has "full-rate"'
     bench.expect(rule, count >= least, expected, f"{count}")
     await bench.drain()
 
@@ -208,7 +206,7 @@ async def _expect_pace(bench: DlBench, rule: str, rate: int) -> None:
 @case(roles=[Role.DL], rules=["DL.pace-default-full", "DL.pack-no-wait"])
 async def it_keeps_pace(bench: DlBench) -> None:
     """Its TL never pauses, and it sends as fast as the slower of the two clocks allows."""
-    await bench.require(bench.promises("full-rate"), 'the hooks do not promise "full-rate"')
+    await bench.require(bench.promises("full-rate"), 'dl.promises lacks "full-rate"')
     await bench.reset(link=LinkTerms(partner_changes_rate=True))
     dl = bench.dl
     has_room = dl.checker.config.replay_flits >= 2 * (bench.links.transit + dl.latency)

@@ -12,12 +12,12 @@ from ualink.protocol.dl.messages import CHANNELS, LAYOUTS
 
 _RULE = "DL.rx-ignores-reserved"
 _PROMISE = "ignores-undefined"
-_STRESS = f'reserved codes, of which its hooks promise "{_PROMISE}"'
+_STRESS = f'reserved codes, for which dl.promises has "{_PROMISE}"'
 _STREAMS = 1, 2, 4
 
 
 async def _after_a_control(bench: DlBench) -> LinkProbe:
-    await bench.require(bench.promises(_PROMISE), f'the hooks do not promise "{_PROMISE}"')
+    await bench.require(bench.promises(_PROMISE), f'dl.promises lacks "{_PROMISE}"')
     dl = await reset_bare(bench)
     await work_out(bench)
     return dl
