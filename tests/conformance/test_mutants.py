@@ -59,6 +59,16 @@ def test_only_what_runs_is_mutated(tmp_path):
     ]
 
 
+def test_a_function_is_mutated_if_a_local_starts_with_its_result(tmp_path):
+    outer = "function automatic [3:0] outer(input [3:0] n); logic [3:0] t = twice(n); return t;"
+    text = RTL.replace("twice(a)", "outer(a)").replace(
+        "  logic [w", f"  {outer} endfunction\n  logic [w"
+    )
+    originals = {each.original for each in everything(described(tmp_path, text))}
+    assert "n << 1" in originals
+    assert "n + 1" not in originals
+
+
 def test_a_parameter_brings_its_code_in(tmp_path):
     mutants = everything(described(tmp_path, parameters={"Odd": 1}))
     assert {"a == b", "a * b", "a % b"} <= {each.original for each in mutants}

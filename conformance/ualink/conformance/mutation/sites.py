@@ -22,7 +22,7 @@ _NEEDS_ITS_TARGET = re.compile(r"'\s*\{|\{\s*(<<|>>)")
 _NOT_HARDWARE = ast.ProceduralBlockKind.Initial, ast.ProceduralBlockKind.Final
 _SELECTS = ast.ElementSelectExpression, ast.RangeSelectExpression, ast.MemberAccessExpression
 _DECIDED_BY = {ast.BinaryOperator.LogicalAnd: False, ast.BinaryOperator.LogicalOr: True}
-_RUN_TIME = "Statement", "ContinuousAssign", "PortConnection", "NetDeclaration"
+_RUN_TIME = "Statement", "ContinuousAssign", "PortConnection", "NetDeclaration", "FunctionDecl"
 _COMPILE_TIME = "Parameter", "Dimension", "SimpleRangeSelect", "Generate", "ParamAssignment"
 
 
