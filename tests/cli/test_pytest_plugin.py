@@ -26,7 +26,7 @@ def test_each_case_is_an_item(tmp_path):
     design.rename(design.with_name("mine.ualink.toml"))
     found = run_pytest(tmp_path, "--collect-only", "-k", "indivisible", "--ualink-seeds=2").stdout
     assert "::atomics_compete[seed1]\n" in found
-    assert "2/96 tests collected" in found
+    assert f"2/{2 * named.count('scratchpad.toml::')} tests collected" in found
 
 
 def test_a_bad_description_is_a_collection_error(tmp_path):

@@ -22,7 +22,7 @@ def machine(tmp_path, monkeypatch):
 
 
 def test_a_recent_verilator_on_path_is_used(machine, tmp_path):
-    machine("5.042")
+    machine("5.044")
     assert toolchain.ensure_toolchain(pytest.fail).program == tmp_path / "verilator"
 
 
@@ -59,17 +59,17 @@ def test_one_variable_forbids_the_download(machine, monkeypatch, tmp_path):
     assert not (tmp_path / "cache").exists()
     (problem,) = [finding for finding in examine() if finding.subject == "Verilator"]
     assert not problem.ok
-    assert "5.006 on PATH is older than 5.042" in problem.detail
+    assert "5.006 on PATH is older than 5.044" in problem.detail
 
 
 def test_doctor_finds_a_verilator_that_does_not_work(machine):
-    machine("5.042")
+    machine("5.044")
     (problem,) = [finding for finding in examine() if finding.subject == "Verilator"]
     assert (problem.ok, problem.detail.endswith("does not work")) == (False, True)
 
 
 def test_one_that_cannot_even_start_is_passed_over(machine, tmp_path):
-    machine("5.042")
+    machine("5.044")
     (tmp_path / "verilator").write_text("#!/no/such/perl\n")
     assert toolchain.installed_toolchain() is None
 

@@ -47,9 +47,9 @@ class Installable:
         return cache_folder() / f"{self.program}-{self.pinned}"
 
 
-# .ci/lowest tests the oldest of each.
+# .ci/lowest tests the oldest of each. Before 5.044, Verilator refuses our security block.
 VERILATOR = Installable(
-    "Verilator", "verilator", "--version", "5.042", "5.052", ("ccache", "lz4-c", "zlib"), "1.3 GB"
+    "Verilator", "verilator", "--version", "5.044", "5.052", ("ccache", "lz4-c", "zlib"), "1.3 GB"
 )
 ICARUS = Installable("Icarus Verilog", "iverilog", "-V", "12.0", "13.0", (), "50 MB")
 
