@@ -7,9 +7,7 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 from ualink.emulation import Emulation, Links, Pod, Reduction
-from ualink.pcap import CaptureWriter, read_capture
-from ualink.pcap.analysis.decoder import Decoder
-from ualink.pcap.analysis.items import TransferSeen
+from ualink.pcap import CaptureWriter, Decoder, TransferSeen, read_capture
 
 
 def measure(members: int, size: int, algorithm: str) -> tuple[float, float]:

@@ -7,11 +7,11 @@ import argparse
 from collections import deque
 from itertools import count, cycle
 
+from ualink.protocol.findings import Ledger
 from ualink.protocol.tl import Device, Flit, Half, StreamConfig
 from ualink.protocol.tl.checks import LinkChecker
 from ualink.protocol.tl.models import LinkEnd, Packing
 from ualink.protocol.upli import Payload, Request, Response
-from ualink.protocol.upli.checks import Ledger
 
 OPEN_AT_ONCE, LATENCY, WARM_UP = 48, 6, 400
 PATTERNS = {"WriteFulls": "w", "Reads": "r", "half and half": "wr", "three to two": "wrwwr"}

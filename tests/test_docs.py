@@ -44,9 +44,10 @@ def assert_shows(shown, output):
         assert line == "..." or any(re.fullmatch(pattern, each) for each in printed), (line, output)
 
 
-def test_the_python_page_runs():
+def test_the_python_page_runs(monkeypatch):
+    monkeypatch.chdir(ROOT)
     examples = blocks("docs/python.md", "python")
-    assert len(examples) == 2
+    assert len(examples) == 3
     exec("\n".join(examples), {})
 
 

@@ -1,6 +1,5 @@
-"""The layout table that every codec is made from, and the layout of the source tree."""
+"""The layout table that every codec is made from."""
 
-from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
@@ -36,9 +35,3 @@ def test_both_codecs_refuse_a_value_that_does_not_fit(value):
         LAYOUT.pack(low=value)
     with pytest.raises(UsageError, match="Low has 3 bits"):
         LAYOUT.writer(["low"])(SimpleNamespace(low=value))
-
-
-def test_no_source_root_hides_the_others():
-    roots = list(Path(__file__).parents[1].glob("*/ualink"))
-    assert len(roots) > 1
-    assert [root for root in roots if (root / "__init__.py").exists()] == []

@@ -7,8 +7,8 @@ import pytest
 
 from support.captures import ualink
 from ualink.cli.main import main
-from ualink.emulation import PRESETS
 from ualink.emulation.collectives import arithmetic
+from ualink.emulation.podfile.reading import PRESETS
 
 
 def emulate(capsys, *words):

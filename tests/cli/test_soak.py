@@ -11,7 +11,8 @@ from ualink.cli.main import main
 from ualink.emulation.soak import runs, weather
 from ualink.protocol.dl import Op
 from ualink.protocol.dl.models.replay import Replay
-from ualink.protocol.switch import Crossbar, Traffic
+from ualink.protocol.switch import Crossbar
+from ualink.protocol.switch.crossbar import Traffic
 from ualink.protocol.upli import Status
 
 

@@ -8,7 +8,8 @@ from pathlib import Path
 import pytest
 
 from ualink.protocol.dl import DlFlit, Header, Kind, Message, Op, PortConfig, WireOrder
-from ualink.protocol.dl.checks import Origin, PortChecker, Start
+from ualink.protocol.dl.checks import PortChecker, Start
+from ualink.protocol.dl.checks.numbering import Origin
 from ualink.protocol.dl.flits import CRC_AT, OFFSETS, PAYLOAD_BYTES, SEGMENT_STARTS
 from ualink.protocol.dl.headers import SEGMENT_HEADER, header_of
 from ualink.protocol.dl.messages import FULL_RATE, VENDOR_PACKET

@@ -3,7 +3,8 @@
 import pytest
 
 from support.pod_faults import IN_FILES, IN_TABLES, TWO_PLANES
-from ualink.emulation import PRESETS, AccessError, Emulation, PodError, controller, read_pod
+from ualink.emulation import AccessError, Emulation, PodError, controller, read_pod
+from ualink.emulation.podfile.reading import PRESETS
 from ualink.protocol import UalinkError
 from ualink.protocol.rules import rule
 

@@ -10,8 +10,9 @@ from hypothesis import strategies as st
 
 from ualink.emulation import Emulation, Pod
 from ualink.emulation.untimed import UntimedFabric
+from ualink.protocol.findings import Ledger
 from ualink.protocol.upli import AtomicOperation, Request, Side
-from ualink.protocol.upli.checks import InterfaceChecker, InterfaceConfig, Ledger, Place
+from ualink.protocol.upli.checks import InterfaceChecker, InterfaceConfig, Place
 from ualink.protocol.upli.models import Completer, Originator
 
 seeded = settings(derandomize=True, deadline=None, max_examples=60)

@@ -10,8 +10,8 @@ import pytest
 from ualink.conformance.reduction.values import hard_runs
 from ualink.emulation import Emulation, Links, Pod, ProgramError, Reduction, StallError
 from ualink.protocol import UsageError
-from ualink.protocol.reduction import Operation
 from ualink.protocol.reduction.arrays import DTYPES, reduce_arrays
+from ualink.protocol.reduction.numerics import Operation
 
 ALGORITHMS = "ring", "direct", "in-switch"
 

@@ -10,8 +10,11 @@ from ualink.conformance.reduction.commands import CommandGenerator
 from ualink.conformance.upli.traffic import RandomDevice
 from ualink.protocol import UsageError
 from ualink.protocol.findings import Judge, Ledger
-from ualink.protocol.reduction import Command, ElementType, Engine, Group, Kind
 from ualink.protocol.reduction.checks import check_answer
+from ualink.protocol.reduction.commands import Command, Kind
+from ualink.protocol.reduction.engine import Engine
+from ualink.protocol.reduction.groups import Group
+from ualink.protocol.reduction.numerics import ElementType
 from ualink.protocol.reduction.scoreboard import EngineScoreboard
 from ualink.protocol.rules import all_rules
 from ualink.protocol.upli import Payload, Request, Response, Status, Transaction

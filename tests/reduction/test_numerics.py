@@ -5,9 +5,9 @@ import pytest
 
 from ualink.conformance.reduction.values import hard_runs
 from ualink.protocol import UsageError
-from ualink.protocol.reduction import ElementType, Operation, combine
 from ualink.protocol.reduction.arrays import DTYPES
 from ualink.protocol.reduction.arrays import reduce_runs as oracle
+from ualink.protocol.reduction.numerics import ElementType, Operation, combine
 
 ADD, MIN, MAX, AND, OR, XOR = Operation
 INT32, UINT32, INT64, UINT64, FP32, FP16, BF16, FP64, E4M3, E5M2 = ElementType

@@ -10,13 +10,8 @@ from typing import NamedTuple
 
 from ualink.protocol.findings import Ledger
 from ualink.protocol.upli import DEFAULT_ATOMICS, PINS, AddressMap, Side, Status, Window
-from ualink.protocol.upli.checks import (
-    InterfaceChecker,
-    InterfaceConfig,
-    MemoryScoreboard,
-    Place,
-    Sample,
-)
+from ualink.protocol.upli.checks import InterfaceChecker, InterfaceConfig, MemoryScoreboard, Place
+from ualink.protocol.upli.checks.interface import Sample
 
 ORIGINATOR, COMPLETER = Side.ORIGINATOR, Side.COMPLETER
 SWITCH, ACCELERATORS = "Switch", "Accelerators"

@@ -7,7 +7,8 @@ from random import Random
 import pytest
 
 from ualink.protocol import UsageError
-from ualink.protocol.switch import Crossbar, Route, SwitchPort, Traffic
+from ualink.protocol.switch import Crossbar, Route, SwitchPort
+from ualink.protocol.switch.crossbar import Traffic
 from ualink.protocol.upli import Payload, Request, Response
 
 MIXED = (4, 2, 1, 4)

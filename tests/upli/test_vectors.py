@@ -12,7 +12,9 @@ from ualink.emulation import Emulation, Pod
 from ualink.emulation.untimed import UntimedFabric
 from ualink.emulation.wiring import AcceleratorPort, Wiring
 from ualink.protocol import UsageError
-from ualink.protocol.switch import Crossbar, Route, SwitchPort, Traffic
+from ualink.protocol.findings import Ledger
+from ualink.protocol.switch import Crossbar, Route, SwitchPort
+from ualink.protocol.switch.crossbar import Traffic
 from ualink.protocol.tl import Device, StreamConfig
 from ualink.protocol.tl.models import TransactionLayer
 from ualink.protocol.upli import (
@@ -27,7 +29,7 @@ from ualink.protocol.upli import (
     Side,
     Status,
 )
-from ualink.protocol.upli.checks import InterfaceChecker, InterfaceConfig, Ledger, Place
+from ualink.protocol.upli.checks import InterfaceChecker, InterfaceConfig, Place
 from ualink.protocol.upli.encodings import ELEMENT_BYTES, PORTS_BY_BIFURCATION
 from ualink.protocol.upli.models import Behaviour, Completer, Originator
 from ualink.protocol.upli.signals import with_credit_parity

@@ -1,3 +1,1 @@
 """The `ualink` command: argument parsing and printing, with one module for each command."""
-
-__all__: list[str] = []

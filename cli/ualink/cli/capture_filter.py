@@ -10,7 +10,7 @@ from ualink.pcap.files.tables import picoseconds
 from ualink.pcap.records import WAYS
 from ualink.pcap.reports.filters import Filter, Moment
 from ualink.protocol import UalinkError
-from ualink.protocol.reduction import Kind
+from ualink.protocol.reduction.commands import Kind
 from ualink.protocol.upli import Command, Status
 from ualink.protocol.upli.encodings import ADDRESS_BITS, ID_BITS, TAG_BITS
 

@@ -15,7 +15,7 @@ from ualink.pcap.files.options import PICOSECONDS, ReadOptions
 from ualink.pcap.records import Layer, Record, Start
 from ualink.protocol import UalinkError
 from ualink.protocol.dl.flits import FLIT_BYTES, ByteOrder, CrcOrder
-from ualink.protocol.security.following import KnownKeys
+from ualink.protocol.security.following.known_keys import KnownKeys
 from ualink.protocol.security.profile_files import load_profile
 from ualink.protocol.tl import Device
 

@@ -10,8 +10,8 @@ from ualink.cli.emulate_progress import EmulationProgress
 from ualink.cli.endings import COULD_NOT_RUN
 from ualink.cli.printing import print_json, tell
 from ualink.cli.usage import explain
-from ualink.emulation import PRESETS, PodError, read_pod
-from ualink.emulation.podfile.reading import path_of
+from ualink.emulation import PodError, read_pod
+from ualink.emulation.podfile.reading import PRESETS, path_of
 from ualink.emulation.studies import reports
 from ualink.emulation.studies.planning import Run, plan_collectives, plan_workloads
 from ualink.emulation.studies.runs import Bench, Scene

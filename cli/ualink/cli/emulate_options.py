@@ -12,8 +12,8 @@ from ualink.emulation.collectives.running import ALGORITHMS
 from ualink.emulation.studies.collectives import BUS_FACTORS
 from ualink.emulation.studies.runs import Mishap
 from ualink.emulation.studies.workloads import WORKLOADS, Model
-from ualink.protocol.reduction import ElementType
 from ualink.protocol.reduction.arrays import DTYPES
+from ualink.protocol.reduction.numerics import ElementType
 
 _NUMBER = r"\d{1,13}(?:\.\d{1,9})?"
 _NANOSECONDS = {"ns": 1, "us": 1e3, "µs": 1e3, "μs": 1e3, "ms": 1e6, "s": 1e9}

@@ -1,3 +1,1 @@
 """The conformance suite. Run it with `ualink conform`; reuse its agents from `.upli`."""
-
-__all__: list[str] = []

@@ -9,13 +9,12 @@ from ualink.emulation.emulation import Emulation
 from ualink.emulation.errors import AccessError, PodError, ProgramError, SecurityError, StallError
 from ualink.emulation.flits import Links
 from ualink.emulation.pod import Pod
-from ualink.emulation.podfile.reading import PRESETS, read_pod
+from ualink.emulation.podfile.reading import read_pod
 from ualink.emulation.reduction import Reduction
-from ualink.protocol.reduction import Group
+from ualink.protocol.reduction.groups import Group
 from ualink.protocol.security import Security
 
 __all__ = [
-    "PRESETS",
     "Accelerator",
     "AccessError",
     "Cache",

@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
 from ualink.protocol import UsageError
-from ualink.protocol.reduction import ElementType, Operation
 from ualink.protocol.reduction.arrays import DTYPES, Array
+from ualink.protocol.reduction.numerics import ElementType, Operation
 
 _TYPES = {dtype: element_type for element_type, dtype in DTYPES.items()}
 _BY_NAME = {element_type.name.lower(): dtype for element_type, dtype in DTYPES.items()}

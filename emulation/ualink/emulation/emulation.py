@@ -25,7 +25,7 @@ from ualink.emulation.timed.usage import Usage, usage_of
 from ualink.emulation.untimed import UntimedFabric
 from ualink.emulation.wiring import AcceleratorPort, Wiring
 from ualink.protocol import UsageError
-from ualink.protocol.reduction import Kind
+from ualink.protocol.reduction.commands import Kind
 from ualink.protocol.security import Tenant
 from ualink.protocol.upli.encodings import PORTS_BY_BIFURCATION, command_name
 from ualink.protocol.upli.models import Memory

@@ -12,9 +12,8 @@ from ualink.emulation.elements import arithmetic_for, array_of
 from ualink.emulation.issuer import Issuer
 from ualink.emulation.transfers import CommandTransfer
 from ualink.protocol import UsageError
-from ualink.protocol.reduction import Command, Kind
 from ualink.protocol.reduction.arrays import DTYPES, Array
-from ualink.protocol.reduction.commands import OFFSET_BITS, op_type_of
+from ualink.protocol.reduction.commands import OFFSET_BITS, Command, Kind, op_type_of
 
 if TYPE_CHECKING:
     from _typeshed import ReadableBuffer

@@ -8,9 +8,9 @@ from ualink.emulation.arguments import IDS, MOST_TIMED, WHY_IDS_END, integer
 from ualink.emulation.meetings import Team
 from ualink.emulation.security import why_no_groups
 from ualink.protocol import UsageError
-from ualink.protocol.reduction import Engine, Group
 from ualink.protocol.reduction.commands import MAX_GROUPS, OFFSET_BITS
-from ualink.protocol.reduction.engine import Order
+from ualink.protocol.reduction.engine import Engine, Order
+from ualink.protocol.reduction.groups import Group
 from ualink.protocol.upli import DEFAULT_ATOMICS, AtomicOperation
 from ualink.protocol.upli.encodings import REGION_BYTES
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from ualink.emulation.runtime import COUNTER_BYTES, RUNTIME_ASI, Data
-from ualink.protocol.reduction import Command, Kind
+from ualink.protocol.reduction.commands import Command, Kind
 from ualink.protocol.upli import Request, Response
 from ualink.protocol.upli.encodings import (
     ATOMIC_NR,

@@ -8,7 +8,8 @@ from typing import cast
 from ualink.emulation.fabric import Node, Progress
 from ualink.emulation.transfers import Part, PartsLeft, Transfer
 from ualink.emulation.wiring import AcceleratorPort, Wiring
-from ualink.protocol.switch import Crossbar, Traffic
+from ualink.protocol.switch import Crossbar
+from ualink.protocol.switch.crossbar import Traffic
 from ualink.protocol.upli import Request, Response, Status
 from ualink.protocol.upli.encodings import CARRIES_DATA, TAG_BITS
 from ualink.protocol.upli.failures import error_response

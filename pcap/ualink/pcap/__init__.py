@@ -10,12 +10,14 @@ if TYPE_CHECKING:
     from scapy.sendrecv import sniff
     from scapy.utils import rdpcap, wrpcap
 
+    from ualink.pcap.analysis.decoder import Decoder
+    from ualink.pcap.analysis.items import TransferSeen
     from ualink.pcap.files.key_file import read_keys, write_keys
     from ualink.pcap.files.opening import read_capture
     from ualink.pcap.files.options import ReadOptions
     from ualink.pcap.layers import *  # noqa: F403
     from ualink.pcap.recording import CaptureWriter
-    from ualink.pcap.records import CaptureError
+    from ualink.pcap.records import CaptureError, Layer, Record
 
 # ruff: noqa: F405
 __all__ = [
@@ -24,7 +26,10 @@ __all__ = [
     "DLFlit",
     "DLMessage",
     "DLSegment",
+    "Decoder",
+    "Layer",
     "ReadOptions",
+    "Record",
     "TLControl",
     "TLData",
     "TLFlit",
@@ -32,6 +37,7 @@ __all__ = [
     "TLMessage",
     "TLRequest",
     "TLResponse",
+    "TransferSeen",
     "UALink",
     "UALinkSession",
     "UPLICycle",
@@ -51,6 +57,10 @@ __all__ = [
 _WITHOUT_SCAPY = {
     "CaptureError": "ualink.pcap.records",
     "CaptureWriter": "ualink.pcap.recording",
+    "Decoder": "ualink.pcap.analysis.decoder",
+    "Layer": "ualink.pcap.records",
+    "Record": "ualink.pcap.records",
+    "TransferSeen": "ualink.pcap.analysis.items",
     "ReadOptions": "ualink.pcap.files.options",
     "read_capture": "ualink.pcap.files.opening",
     "read_keys": "ualink.pcap.files.key_file",

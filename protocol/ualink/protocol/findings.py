@@ -8,6 +8,8 @@ from typing import Any, Protocol
 from ualink.protocol.bins import Hits
 from ualink.protocol.rules import rule
 
+__all__ = ["Ledger", "Violation"]
+
 
 @dataclass(frozen=True)
 class Violation:

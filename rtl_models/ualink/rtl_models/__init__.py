@@ -19,5 +19,3 @@ DESCRIPTIONS = {
 
 TOUR = ("completer", "originator", "switch-core")
 """What `ualink conform` runs when no design is named. It stays at three builds."""
-
-__all__ = ["DESCRIPTIONS"]

@@ -7,10 +7,10 @@ from cocotb.triggers import ClockCycles
 
 from ualink.conformance.tl import FlitBus, FlitLanes, TlAgent, TlAgentConfig
 from ualink.conformance.upli import Clocking, RequestSequence
+from ualink.protocol.findings import Ledger
 from ualink.protocol.tl import Device, StreamConfig
 from ualink.protocol.tl.checks import LinkChecker
 from ualink.protocol.upli import Request
-from ualink.protocol.upli.checks import Ledger
 
 
 def lanes(dut, way, forward, backward):

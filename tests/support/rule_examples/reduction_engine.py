@@ -6,7 +6,8 @@ from dataclasses import replace
 from support.rule_examples.example import Examples
 from support.traces import SWITCH, Outcome
 from ualink.protocol.findings import Ledger
-from ualink.protocol.reduction import ElementType, Group
+from ualink.protocol.reduction.groups import Group
+from ualink.protocol.reduction.numerics import ElementType
 from ualink.protocol.reduction.scoreboard import EngineScoreboard
 from ualink.protocol.upli import Payload, Request, Response, Status, Transaction
 

@@ -5,7 +5,8 @@ from dataclasses import replace
 
 from support.traces import ACCELERATORS, COMPLETER, IDS, ORIGINATOR, SWITCH, Outcome, Trace
 from ualink.protocol.findings import Ledger
-from ualink.protocol.switch import Route, SwitchPort, SwitchScoreboard
+from ualink.protocol.switch import Route, SwitchPort
+from ualink.protocol.switch.scoreboard import SwitchScoreboard
 from ualink.protocol.upli.checks import InterfaceChecker, Place
 
 TABLE_ENTRIES = 16

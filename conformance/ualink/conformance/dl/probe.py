@@ -12,7 +12,8 @@ from ualink.conformance.simulation.testbench import Testbench
 from ualink.pcap.recording import record_of_event
 from ualink.pcap.records import Tap
 from ualink.protocol.dl import Command, Kind, Message, PortConfig
-from ualink.protocol.dl.checks import DlScoreboard, Origin, PortChecker, Unpacked
+from ualink.protocol.dl.checks import DlScoreboard, PortChecker, Unpacked
+from ualink.protocol.dl.checks.numbering import Origin
 from ualink.protocol.dl.flits import FLIT_BYTES, crc_that_fits, intact
 from ualink.protocol.dl.messages import RESET_NO_OPS, state_name
 from ualink.protocol.dl.models import DataLink

@@ -9,7 +9,7 @@ from ualink.conformance.dl.probe import LinkProbe
 from ualink.conformance.dl.tampering import Fate
 from ualink.conformance.dl.terms import LinkTerms
 from ualink.protocol.dl import Command, DlFlit, Header, Kind, Message, Op
-from ualink.protocol.dl.checks import Origin
+from ualink.protocol.dl.checks.numbering import Origin
 from ualink.protocol.dl.headers import after
 from ualink.protocol.dl.messages import TL_CHANNEL, UART_CHANNEL
 

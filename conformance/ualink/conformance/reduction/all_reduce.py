@@ -6,8 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from ualink.conformance.reduction.bench import ENGINE, ReductionBench
-from ualink.protocol.reduction import ElementType, Operation
 from ualink.protocol.reduction.arrays import reduce_runs
+from ualink.protocol.reduction.numerics import ElementType, Operation
 from ualink.protocol.upli import Request, Response, Transaction
 from ualink.protocol.upli.encodings import REGION_BYTES
 from ualink.protocol.upli.models import MemoryDevice

@@ -13,8 +13,9 @@ from ualink.conformance.simulation.job import Job, Step
 from ualink.conformance.switch.bench import SwitchBench
 from ualink.conformance.switch.routing import Flow
 from ualink.conformance.upli.bench import PLAIN
-from ualink.protocol.reduction import ElementType, Group, Kind, Member
-from ualink.protocol.reduction.commands import OFFSET_BITS
+from ualink.protocol.reduction.commands import OFFSET_BITS, Kind
+from ualink.protocol.reduction.groups import Group, Member
+from ualink.protocol.reduction.numerics import ElementType
 from ualink.protocol.reduction.scoreboard import EngineScoreboard
 from ualink.protocol.reduction.switch_scoreboard import ReducingSwitchScoreboard
 from ualink.protocol.switch import SwitchPort

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from random import Random
 
-from ualink.protocol.reduction import Command, ElementType, Kind, Operation
-from ualink.protocol.reduction.commands import op_type_of
+from ualink.protocol.reduction.commands import Command, Kind, op_type_of
+from ualink.protocol.reduction.numerics import ElementType, Operation
 from ualink.protocol.upli import Payload, Request
 from ualink.protocol.upli.encodings import BEAT_BYTES, REGION_BYTES, TAG_BITS
 from ualink.protocol.upli.lanes import bits_of

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from ualink.protocol.reduction import ElementType
 from ualink.protocol.reduction.arrays import DTYPES, Array
+from ualink.protocol.reduction.numerics import ElementType
 
 
 def hard_runs(element_type: ElementType, members: int, count: int, seed: int) -> list[bytes]:

@@ -14,9 +14,10 @@ from ualink.conformance.switch.routing import Flow, Routing
 from ualink.conformance.upli.agents import AnyAgent, CompleterAgent, OriginatorAgent
 from ualink.conformance.upli.bench import Attempt, Bench
 from ualink.conformance.upli.recording import source_of
-from ualink.protocol.reduction import command_of
-from ualink.protocol.switch import SwitchPort, SwitchScoreboard
+from ualink.protocol.reduction.commands import command_of
+from ualink.protocol.switch import SwitchPort
 from ualink.protocol.switch.routing import ENGINE_PORT
+from ualink.protocol.switch.scoreboard import SwitchScoreboard
 from ualink.protocol.upli import DEFAULT_ATOMICS, RD_RSP, Request, Response, Side, Transaction
 from ualink.protocol.upli.checks import Place
 from ualink.protocol.upli.signals import SENT_BY, VLD, AnyChannel

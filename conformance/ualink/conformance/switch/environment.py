@@ -6,7 +6,7 @@ from pyuvm import ConfigDB, uvm_env, uvm_scoreboard
 
 from ualink.conformance.upli.agents import CompleterAgent, OriginatorAgent
 from ualink.conformance.upli.environments import subscriber
-from ualink.protocol.switch import SwitchScoreboard
+from ualink.protocol.switch.scoreboard import SwitchScoreboard
 from ualink.protocol.upli.checks.events import Event
 
 

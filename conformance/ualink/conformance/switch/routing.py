@@ -10,7 +10,8 @@ from pyuvm import uvm_sequencer
 from ualink.conformance.simulation.testbench import Testbench
 from ualink.conformance.upli.sequences import RequestSequence
 from ualink.conformance.upli.traffic import RequestGenerator
-from ualink.protocol.switch import Route, SwitchPort, SwitchScoreboard
+from ualink.protocol.switch import Route, SwitchPort
+from ualink.protocol.switch.scoreboard import SwitchScoreboard
 from ualink.protocol.upli import DEFAULT_ATOMICS, Request, Response, Transaction
 from ualink.protocol.upli.encodings import ADDRESS_BITS, BEAT_BYTES, MEMORY_COMMANDS, REGION_BYTES
 from ualink.protocol.upli.models.completer import Device

@@ -4,8 +4,14 @@ from collections.abc import Iterator, Sequence
 from itertools import cycle
 from random import Random
 
-from ualink.protocol.tl import Account, CreditClass, Flit
-from ualink.protocol.tl.credits import MOST_IN_A_FIELD, POOL_AND_VCS, flow_control_word
+from ualink.protocol.tl import Flit
+from ualink.protocol.tl.credits import (
+    MOST_IN_A_FIELD,
+    POOL_AND_VCS,
+    Account,
+    CreditClass,
+    flow_control_word,
+)
 from ualink.protocol.tl.flits import SECTOR_BITS, SECTORS, MessageType
 from ualink.protocol.tl.layouts import CREQ, CRSP_MULTI, FIELD_SECTORS, LAYOUTS, UREQ, URSP
 from ualink.protocol.upli import Request

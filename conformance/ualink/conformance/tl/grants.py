@@ -3,9 +3,8 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from ualink.protocol.tl import Account, CreditClass
 from ualink.protocol.tl.checks import Unpacker
-from ualink.protocol.tl.credits import RESPONSE_POOL, SHARED_POOL
+from ualink.protocol.tl.credits import RESPONSE_POOL, SHARED_POOL, Account, CreditClass
 
 NOTHING_PAYABLE = "no VC has TL credits of every class on every port"
 

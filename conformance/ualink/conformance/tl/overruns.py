@@ -1,12 +1,14 @@
 """A partner that spends one TL credit more than it was given (5.8)."""
 
 from ualink.conformance.tl.bench import INBOUND, OUTBOUND, TlBench
-from ualink.protocol.tl import Account, CreditClass, Flit, ResponsePart
+from ualink.protocol.tl import Flit, ResponsePart
 from ualink.protocol.tl.credits import (
     REQUEST_CMD,
     REQUEST_DATA,
     RESPONSE_CMD,
     RESPONSE_DATA,
+    Account,
+    CreditClass,
     flow_control_word,
 )
 from ualink.protocol.tl.models import Packing

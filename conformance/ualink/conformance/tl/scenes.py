@@ -7,7 +7,8 @@ from itertools import cycle
 from ualink.conformance.tl.bench import INBOUND, OUTBOUND, TlBench
 from ualink.conformance.tl.terms import Direction, Terms
 from ualink.conformance.tl.traffic import Flow
-from ualink.protocol.tl import Account, Carrier, CreditClass, Half, ResponsePart
+from ualink.protocol.tl import Carrier, Half, ResponsePart
+from ualink.protocol.tl.credits import Account, CreditClass
 from ualink.protocol.tl.layouts import CREQ, UREQ
 from ualink.protocol.tl.models import BackOff, Grant, Packing
 from ualink.protocol.upli import Request, Transaction

@@ -5,12 +5,7 @@ from ualink.conformance.upli.agents import CompleterAgent, OriginatorAgent, Upli
 from ualink.conformance.upli.bus import UpliBus
 from ualink.conformance.upli.environments import CompleterEnv
 from ualink.conformance.upli.interception import OutgoingBeat
-from ualink.conformance.upli.sequences import (
-    RequestItem,
-    RequestSequence,
-    ResponseItem,
-    ResponseSequence,
-)
+from ualink.conformance.upli.sequences import RequestItem, RequestSequence
 from ualink.conformance.upli.standalone import (
     RuleBrokenError,
     UpliChecker,
@@ -28,8 +23,6 @@ __all__ = [
     "OutgoingBeat",
     "RequestItem",
     "RequestSequence",
-    "ResponseItem",
-    "ResponseSequence",
     "RuleBrokenError",
     "UpliBus",
     "UpliChecker",

@@ -7,8 +7,9 @@ from typing import Generic, TypeVar
 from ualink.conformance.simulation.clocking import Clocking
 from ualink.conformance.upli.bus import UpliBus
 from ualink.conformance.upli.interception import BeatCallback, Interceptor
+from ualink.protocol.findings import Ledger
 from ualink.protocol.upli import Side
-from ualink.protocol.upli.checks import InterfaceChecker, InterfaceConfig, Ledger
+from ualink.protocol.upli.checks import InterfaceChecker, InterfaceConfig
 from ualink.protocol.upli.checks.events import Event
 from ualink.protocol.upli.models import Behaviour, Completer, MemoryDevice, Originator
 from ualink.protocol.upli.models.completer import Device

@@ -6,8 +6,8 @@ from itertools import pairwise
 import numpy as np
 
 from ualink.emulation.runtime import Data
-from ualink.protocol.reduction import ElementType, Operation
 from ualink.protocol.reduction.arrays import DTYPES, Array, reduce_runs
+from ualink.protocol.reduction.numerics import ElementType, Operation
 from ualink.protocol.upli.encodings import REGION_BYTES
 
 

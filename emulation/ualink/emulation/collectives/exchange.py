@@ -8,7 +8,8 @@ from ualink.emulation.meetings import Team
 from ualink.emulation.runtime import COUNTER_BYTES, RUNTIME_ASI, Data
 from ualink.emulation.scheduler import Wait
 from ualink.emulation.transfers import CommandTransfer, Put, Signal, Transfer
-from ualink.protocol.reduction import Command, ElementType, Kind, Operation
+from ualink.protocol.reduction.commands import Command, Kind
+from ualink.protocol.reduction.numerics import ElementType, Operation
 from ualink.protocol.upli.encodings import REGION_BYTES
 
 _ONE = (1).to_bytes(COUNTER_BYTES, "little")

@@ -12,8 +12,8 @@ from ualink.emulation.collectives.running import algorithms_of
 from ualink.emulation.elements import arithmetic_for
 from ualink.emulation.studies.runs import Bench, Scene
 from ualink.protocol import UsageError
-from ualink.protocol.reduction import ElementType
 from ualink.protocol.reduction.arrays import DTYPES, Array
+from ualink.protocol.reduction.numerics import ElementType
 
 FORMAT = 1
 BUS_FACTORS: dict[str, Callable[[int], float]] = {

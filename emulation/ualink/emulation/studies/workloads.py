@@ -10,8 +10,8 @@ import numpy as np
 from ualink.emulation.accelerator import Accelerator
 from ualink.emulation.studies.collectives import FORMAT, CollectiveRun, call
 from ualink.emulation.studies.runs import Bench, Scene
-from ualink.protocol.reduction import ElementType
 from ualink.protocol.reduction.arrays import DTYPES
+from ualink.protocol.reduction.numerics import ElementType
 
 _ELEMENT_BYTES = 2
 _EXPERTS_FOR_A_TOKEN = 8

@@ -13,8 +13,8 @@ from ualink.emulation.transfers import (
     Transfer,
     WriteTransfer,
 )
-from ualink.protocol.reduction import Kind
 from ualink.protocol.reduction.arrays import reduce_runs
+from ualink.protocol.reduction.commands import Kind
 from ualink.protocol.upli import Request
 from ualink.protocol.upli.encodings import CARRIES_DATA
 

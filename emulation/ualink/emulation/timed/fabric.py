@@ -18,7 +18,7 @@ from ualink.emulation.timed.senders import Sender
 from ualink.emulation.timed.topology import topology_of
 from ualink.emulation.timed.trace import Trace
 from ualink.emulation.transfers import CommandTransfer, Put, Transfer
-from ualink.protocol.reduction import Engine
+from ualink.protocol.reduction.engine import Engine
 from ualink.protocol.upli.encodings import CARRIES_DATA
 
 _STREAM = 1 << 16

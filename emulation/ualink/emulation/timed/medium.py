@@ -10,7 +10,7 @@ from ualink.emulation.transfers import Transfer
 from ualink.protocol.dl.flits import FLIT_BYTES, PAYLOAD_BYTES
 from ualink.protocol.phy import LaneMode, lane_mode
 from ualink.protocol.phy.modes import RATE_MATCH_PERIOD
-from ualink.protocol.reduction import Kind
+from ualink.protocol.reduction.commands import Kind
 from ualink.protocol.security import Security
 from ualink.protocol.security.block import FREE_TAGS
 from ualink.protocol.station.switch import QUEUE_DEPTH

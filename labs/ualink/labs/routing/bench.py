@@ -6,7 +6,8 @@ from typing import NamedTuple
 from ualink.labs.pictures.picture import BLUE, WHITE, Picture
 from ualink.labs.pictures.strips import Cell, Strip, strips
 from ualink.protocol import UsageError
-from ualink.protocol.switch import Crossbar, SwitchPort, Traffic
+from ualink.protocol.switch import Crossbar, SwitchPort
+from ualink.protocol.switch.crossbar import Traffic
 from ualink.protocol.upli import Request, Response
 
 PORTS = 4

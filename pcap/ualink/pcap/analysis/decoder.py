@@ -10,7 +10,7 @@ from ualink.pcap.analysis.sealed import Unsealing
 from ualink.pcap.analysis.tl import TlLink
 from ualink.pcap.analysis.upli import UpliInterface
 from ualink.pcap.records import CaptureError, Kind, Layer, Record, Tap
-from ualink.protocol.security.following import KnownKeys
+from ualink.protocol.security.following.known_keys import KnownKeys
 
 _Reader = UpliInterface | TlLink | DlLink | PhyLink
 _READERS: dict[Layer, type[_Reader]] = {

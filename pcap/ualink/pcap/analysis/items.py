@@ -7,7 +7,7 @@ from ualink.pcap.records import Record
 from ualink.protocol.dl import DlFlit, Message
 from ualink.protocol.dl.segments import Piece
 from ualink.protocol.findings import Violation
-from ualink.protocol.reduction import Command, command_of
+from ualink.protocol.reduction.commands import Command, command_of
 from ualink.protocol.tl import Carrier, Flit, ResponsePart
 from ualink.protocol.tl.checks import Unpacked
 from ualink.protocol.tl.flits import SHARED_DATA_FLAG, MessageType

@@ -17,7 +17,9 @@ from ualink.pcap.records import Flag, Layer, Record, Tap
 from ualink.protocol.findings import Judge, Ledger
 from ualink.protocol.security.checks.plaintext import PlaintextChecker, reads_ciphertext
 from ualink.protocol.security.checks.swaps import SwapChecker
-from ualink.protocol.security.following import Follower, KnownKeys, Opening, Remark
+from ualink.protocol.security.following.follower import Follower
+from ualink.protocol.security.following.known_keys import KnownKeys
+from ualink.protocol.security.following.openings import Opening, Remark
 from ualink.protocol.security.profile import OURS
 from ualink.protocol.security.terms import Mode, is_isolate, rolled_by
 from ualink.protocol.upli import Request, Side

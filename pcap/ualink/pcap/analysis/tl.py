@@ -20,10 +20,10 @@ from ualink.pcap.analysis.joining import TL_WINDOW, tl_start
 from ualink.pcap.analysis.sealed import Unsealing, pairs_for
 from ualink.pcap.records import CaptureError, Flag, Kind, Layer, Record, Tap
 from ualink.protocol.findings import Ledger
-from ualink.protocol.tl import Account, Flit, Half
+from ualink.protocol.tl import Flit, Half
 from ualink.protocol.tl.checks import LinkChecker, Unpacked
 from ualink.protocol.tl.checks.transactions import TransactionChecker
-from ualink.protocol.tl.credits import RESPONSE_POOL, SHARED_POOL, accounts_of, merged
+from ualink.protocol.tl.credits import RESPONSE_POOL, SHARED_POOL, Account, accounts_of, merged
 from ualink.protocol.tl.flits import FLIT_BYTES
 from ualink.protocol.upli import Request, Side
 from ualink.protocol.upli.checks import InterfaceConfig, Place

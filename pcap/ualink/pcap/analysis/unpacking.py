@@ -5,9 +5,10 @@ from collections.abc import Callable
 from ualink.pcap.analysis.items import DlFlitSeen
 from ualink.pcap.analysis.joining import CarryFinder, carry_after
 from ualink.protocol.dl import Message
-from ualink.protocol.dl.checks import Origin, Start, Unpacked
+from ualink.protocol.dl.checks import Start, Unpacked
 from ualink.protocol.dl.checks.contents import Contents
 from ualink.protocol.dl.checks.context import Context
+from ualink.protocol.dl.checks.numbering import Origin
 from ualink.protocol.dl.headers import ALT
 from ualink.protocol.tl import Flit
 

@@ -16,7 +16,7 @@ from ualink.binding.errors import DescriptionError, refusal
 from ualink.binding.toml_files import MAX_FILE_BYTES, Table, read_toml, validated
 from ualink.pcap.records import CaptureError
 from ualink.protocol import UsageError
-from ualink.protocol.security.following import UNIQUE_RULE, KnownKeys, PairKeys
+from ualink.protocol.security.following.known_keys import UNIQUE_RULE, KnownKeys, PairKeys
 from ualink.protocol.security.keys import Position
 from ualink.protocol.security.profile import OURS, Profile
 from ualink.protocol.security.tenant import Security

@@ -21,7 +21,7 @@ from ualink.pcap.records import WAYS
 from ualink.pcap.wire import UPLI_BYTES, upli_pins
 from ualink.protocol.dl import Op
 from ualink.protocol.findings import violation_row
-from ualink.protocol.reduction import Kind
+from ualink.protocol.reduction.commands import Kind
 from ualink.protocol.tl import LAYOUTS, FieldType, Half, ResponsePart
 from ualink.protocol.tl.checks.control import split
 from ualink.protocol.upli import Request, Side

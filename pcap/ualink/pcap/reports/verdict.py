@@ -11,7 +11,7 @@ from ualink.pcap.records import Layer, Record, printable
 from ualink.pcap.reports.rows import Row, row_of
 from ualink.protocol.findings import violation_row
 from ualink.protocol.rules import Rule, all_rules, rule
-from ualink.protocol.security.following import UNIQUE_RULE, KnownKeys
+from ualink.protocol.security.following.known_keys import UNIQUE_RULE, KnownKeys
 
 FORMAT = 1
 MOST_OF_A_RULE = 10

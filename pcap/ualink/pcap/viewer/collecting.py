@@ -30,7 +30,7 @@ from ualink.pcap.viewer.tl_rows import TlRows
 from ualink.pcap.viewer.transfer_rows import TransferRows
 from ualink.pcap.viewer.upli_rows import UpliRows
 from ualink.pcap.viewer.window import Window
-from ualink.protocol.security.following import KnownKeys
+from ualink.protocol.security.following.known_keys import KnownKeys
 from ualink.protocol.upli import Request
 
 _SETTLING_RECORDS = 1 << 15

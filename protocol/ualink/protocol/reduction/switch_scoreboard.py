@@ -5,7 +5,7 @@ from typing import Any
 
 from ualink.protocol.findings import Ledger
 from ualink.protocol.reduction.scoreboard import EngineScoreboard
-from ualink.protocol.switch import SwitchScoreboard
+from ualink.protocol.switch.scoreboard import SwitchScoreboard
 from ualink.protocol.upli import Request
 from ualink.protocol.upli.checks.events import (
     Answered,

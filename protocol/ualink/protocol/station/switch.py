@@ -3,7 +3,8 @@
 from collections.abc import Iterable
 
 from ualink.protocol.station.station import Station, StationConfig
-from ualink.protocol.switch import Crossbar, SwitchPort, Traffic
+from ualink.protocol.switch import Crossbar, SwitchPort
+from ualink.protocol.switch.crossbar import Traffic
 from ualink.protocol.tl import Device
 from ualink.protocol.upli import Request, Response
 from ualink.protocol.wording import check_type

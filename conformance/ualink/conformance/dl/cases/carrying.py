@@ -12,7 +12,7 @@ from ualink.conformance.dl.probe import LinkProbe
 from ualink.conformance.dl.scenes import HeldAcks, replays_from, requests_for
 from ualink.conformance.dl.tampering import Fate, Mishap
 from ualink.protocol.dl import DlFlit, Kind
-from ualink.protocol.dl.checks import Origin
+from ualink.protocol.dl.checks.numbering import Origin
 from ualink.protocol.dl.flits import HALF_SEGMENT
 from ualink.protocol.dl.headers import after
 from ualink.protocol.dl.models import Habits

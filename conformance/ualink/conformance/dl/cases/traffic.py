@@ -11,7 +11,7 @@ from ualink.conformance.dl.tampering import Mishap
 from ualink.conformance.dl.terms import LinkTerms
 from ualink.conformance.dl.workout import work_out
 from ualink.protocol.dl import DlFlit, Kind, Op
-from ualink.protocol.dl.checks import Origin
+from ualink.protocol.dl.checks.numbering import Origin
 from ualink.protocol.dl.messages import FULL_RATE
 from ualink.protocol.dl.models import Habits
 from ualink.protocol.phy.models import Impairments

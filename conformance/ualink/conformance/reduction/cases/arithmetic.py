@@ -9,8 +9,8 @@ from ualink.conformance.case import case
 from ualink.conformance.reduction.bench import ENGINE, ReductionBench
 from ualink.conformance.reduction.values import hard_runs
 from ualink.conformance.upli.bench import PLAIN
-from ualink.protocol.reduction import ElementType, Operation
 from ualink.protocol.reduction.arrays import reduce_runs
+from ualink.protocol.reduction.numerics import ElementType, Operation
 from ualink.protocol.upli.encodings import REGION_BYTES
 from ualink.protocol.upli.models import MemoryDevice
 

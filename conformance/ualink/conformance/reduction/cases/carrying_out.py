@@ -6,7 +6,7 @@ from ualink.binding import Role
 from ualink.conformance.case import case
 from ualink.conformance.reduction.bench import ENGINE, ReductionBench
 from ualink.conformance.upli.bench import LEAST_CREDIT, PLAIN
-from ualink.protocol.reduction import Kind
+from ualink.protocol.reduction.commands import Kind
 from ualink.protocol.upli import Status
 from ualink.protocol.upli.encodings import status_name
 

@@ -6,7 +6,7 @@ from ualink.binding import Role
 from ualink.conformance.case import case
 from ualink.conformance.reduction.bench import ReductionBench
 from ualink.conformance.upli.bench import PLAIN
-from ualink.protocol.reduction import Kind
+from ualink.protocol.reduction.commands import Kind
 
 _ENGINE = [Role.REDUCTION]
 _UNRULY = replace(PLAIN, response_delay=(0, 20), single_beat_chance=0.3)

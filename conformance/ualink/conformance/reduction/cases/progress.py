@@ -8,8 +8,7 @@ from ualink.binding import Role
 from ualink.conformance.case import case
 from ualink.conformance.reduction.bench import ENGINE, ReductionBench
 from ualink.conformance.upli.bench import LEAST_CREDIT, PLAIN
-from ualink.protocol.reduction import Kind
-from ualink.protocol.reduction.commands import OFFSET_BITS
+from ualink.protocol.reduction.commands import OFFSET_BITS, Kind
 from ualink.protocol.switch import SwitchPort
 from ualink.protocol.upli import Request, Side, Transaction
 from ualink.protocol.upli.encodings import BEAT_BYTES, REGION_BYTES

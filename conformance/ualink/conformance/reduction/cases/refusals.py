@@ -8,8 +8,8 @@ from ualink.binding import Role
 from ualink.conformance.case import case
 from ualink.conformance.reduction.bench import ENGINE, ReductionBench
 from ualink.conformance.switch.routing import Flow
-from ualink.protocol.reduction import Command, ElementType, Kind, command_of
-from ualink.protocol.reduction.commands import MAX_GROUPS, OFFSET_BITS
+from ualink.protocol.reduction.commands import MAX_GROUPS, OFFSET_BITS, Command, Kind, command_of
+from ualink.protocol.reduction.numerics import ElementType
 from ualink.protocol.switch.routing import DENY_ALL
 from ualink.protocol.upli import Message, Request
 from ualink.protocol.upli.encodings import (

@@ -6,7 +6,7 @@ from ualink.binding import Role
 from ualink.conformance.case import case
 from ualink.conformance.reduction.bench import ENGINE, ReductionBench
 from ualink.conformance.switch.routing import Flow
-from ualink.protocol.reduction import Kind
+from ualink.protocol.reduction.commands import Kind
 from ualink.protocol.switch import SwitchPort
 from ualink.protocol.upli import Response, Transaction
 from ualink.protocol.upli.encodings import TAG_BITS

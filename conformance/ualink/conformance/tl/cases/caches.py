@@ -20,8 +20,8 @@ from ualink.conformance.tl.scenes import (
     reset_for_backlogs,
 )
 from ualink.conformance.tl.terms import Direction, Terms
-from ualink.protocol.tl import CreditClass
 from ualink.protocol.tl.config import REGION_LSB
+from ualink.protocol.tl.credits import CreditClass
 from ualink.protocol.upli import Request
 from ualink.protocol.upli.encodings import (
     ADDRESS_BITS,

@@ -18,9 +18,15 @@ from ualink.conformance.tl.scenes import (
 from ualink.conformance.tl.terms import Terms
 from ualink.conformance.tl.traffic import Flow
 from ualink.conformance.upli.bench import LEAST_CREDIT, PLAIN
-from ualink.protocol.tl import Account, CreditClass
 from ualink.protocol.tl.checks.control import split
-from ualink.protocol.tl.credits import POOL_AND_VCS, REQUEST_DATA, RESPONSE_DATA, merged
+from ualink.protocol.tl.credits import (
+    POOL_AND_VCS,
+    REQUEST_DATA,
+    RESPONSE_DATA,
+    Account,
+    CreditClass,
+    merged,
+)
 from ualink.protocol.tl.flits import SECTORS
 from ualink.protocol.tl.models import Grant, Packing
 from ualink.protocol.tl.models.choices import Counts

@@ -15,8 +15,9 @@ from ualink.conformance.tl.scenes import (
     request_field,
 )
 from ualink.conformance.tl.terms import Terms
-from ualink.protocol.tl import Carrier, CreditClass, FieldType
+from ualink.protocol.tl import Carrier, FieldType
 from ualink.protocol.tl.checks.control import split
+from ualink.protocol.tl.credits import CreditClass
 from ualink.protocol.tl.flits import REQUEST_ALLOWANCE, RESPONSE_ALLOWANCE, SECTORS
 from ualink.protocol.tl.layouts import (
     CREQ,

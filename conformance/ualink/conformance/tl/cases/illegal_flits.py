@@ -13,8 +13,7 @@ from ualink.conformance.tl.scenes import UNCOMPRESSED, all_released, inbound
 from ualink.conformance.tl.terms import Terms
 from ualink.conformance.upli.bench import LEAST_CREDIT
 from ualink.protocol.rules import all_rules
-from ualink.protocol.tl import Account, CreditClass
-from ualink.protocol.tl.credits import REQUEST_DATA, RESPONSE_DATA
+from ualink.protocol.tl.credits import REQUEST_DATA, RESPONSE_DATA, Account, CreditClass
 
 _RULE = "TL.rx-error-stops-forwarding"
 

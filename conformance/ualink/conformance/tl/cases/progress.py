@@ -12,8 +12,8 @@ from ualink.conformance.tl.scenes import all_released, inbound, outbound
 from ualink.conformance.tl.terms import Terms
 from ualink.conformance.tl.traffic import Flow
 from ualink.conformance.upli.bench import LEAST_CREDIT
-from ualink.protocol.tl import Account, Carrier
-from ualink.protocol.tl.credits import REQUEST_CMD
+from ualink.protocol.tl import Carrier
+from ualink.protocol.tl.credits import REQUEST_CMD, Account
 from ualink.protocol.tl.models import Grant
 from ualink.protocol.upli import Request
 

@@ -2,8 +2,7 @@
 
 from ualink.protocol.dl.checks.contents import Unpacked
 from ualink.protocol.dl.checks.context import Allowances, Start
-from ualink.protocol.dl.checks.numbering import Origin
 from ualink.protocol.dl.checks.port import PortChecker
 from ualink.protocol.dl.checks.scoreboard import DlScoreboard
 
-__all__ = ["Allowances", "DlScoreboard", "Origin", "PortChecker", "Start", "Unpacked"]
+__all__ = ["Allowances", "DlScoreboard", "PortChecker", "Start", "Unpacked"]
