@@ -20,12 +20,11 @@ from ualink.binding.reduction_table import TypeName
 from ualink.binding.references import BadReferenceError, Placement, Resolver
 from ualink.protocol.upli import PINS, Side
 from ualink.protocol.upli.absence import dispensable_signals
-from ualink.protocol.upli.encodings import PORTS_BY_BIFURCATION
+from ualink.protocol.upli.encodings import BIFURCATION_BY_PORTS
 from ualink.protocol.upli.signals import SIGNALS
 from ualink.protocol.upli.spelling import spelling, styled
 
 _FAMILIES = ("*Parity", "*AuthTag", "*PortID", "*CreditPort[123]*", "*RspSrcPhysAccID", "*Clk*")
-_BIFURCATIONS = {ports: name for name, ports in PORTS_BY_BIFURCATION.items()}
 _COMMANDS = '# commands = ["atomic", "nop", "key-roll", "vendor"]  # besides reads and writes'
 _ATOMICS = '# atomics = { 0 = "add", 8 = "swap" }  # by OpType'
 _ORDERING = '# ordering = "non-strict"'
@@ -218,7 +217,7 @@ class _Drafter:
             "The suite assumes the least. Say what else the design does, and more is checked."
         )
         if role not in (Role.DL, Role.POD, Role.SECURITY):
-            draft.key("bifurcations", [_BIFURCATIONS[ports]], 'any of "x4", "x2", "x1"')
+            draft.key("bifurcations", [BIFURCATION_BY_PORTS[ports]], 'any of "x4", "x2", "x1"')
         draft.lines += _CHOICES_BY_ROLE[role.base]
         if role.routes:
             draft.key("stations", self._stations, "CHECK: a guess" * role.has_links)

@@ -8,10 +8,9 @@ from typing import Any
 import numpy as np
 
 from ualink.protocol import UsageError
-from ualink.protocol.upli.encodings import ADDRESS_BITS, ID_BITS
+from ualink.protocol.upli.encodings import ADDRESS_BITS, ID_BITS, IDS
 from ualink.protocol.wording import counted
 
-IDS = 1 << ID_BITS
 MOST_TIMED = 4096
 """The accelerators of a what-if, which has no wire format."""
 ADDRESSES = 1 << ADDRESS_BITS

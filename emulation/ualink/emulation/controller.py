@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from ualink.emulation.arguments import IDS, integer
+from ualink.emulation.arguments import integer
 from ualink.emulation.errors import PodError, line_of, pod_error
 from ualink.emulation.pod import Pod, WidePod, virtual_pod_of
 from ualink.emulation.podfile.cabling import inventory_of
@@ -18,7 +18,7 @@ from ualink.protocol.pod.partitions import check_ids, check_routes, check_virtua
 from ualink.protocol.pod.wiring import check_cables, check_devices
 from ualink.protocol.security import Security
 from ualink.protocol.switch import RouteTable, SwitchPort
-from ualink.protocol.upli.encodings import PORTS_BY_BIFURCATION, REGION_BYTES
+from ualink.protocol.upli.encodings import IDS, PORTS_BY_BIFURCATION, REGION_BYTES
 
 _MOST_COMMANDS = 2048
 _AS_A_WHAT_IF = "With what_if = true, up to 4,096 can be timed, though they have no wire format."

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from types import MappingProxyType
 
-from ualink.emulation.arguments import ADDRESSES, IDS, WHY_IDS_END, accelerator_id, integer
+from ualink.emulation.arguments import ADDRESSES, WHY_IDS_END, accelerator_id, integer
 from ualink.emulation.errors import pod_error
 from ualink.emulation.reduction import NO_ID_LEFT, GroupTable, Reduction
 from ualink.emulation.security import check_security
@@ -13,7 +13,7 @@ from ualink.protocol import UsageError
 from ualink.protocol.findings import Judge, Ledger
 from ualink.protocol.security import Security
 from ualink.protocol.upli import DEFAULT_ATOMICS, AtomicOperation
-from ualink.protocol.upli.encodings import ADDRESS_BITS, PORTS_BY_BIFURCATION, REGION_BYTES
+from ualink.protocol.upli.encodings import ADDRESS_BITS, IDS, PORTS_BY_BIFURCATION, REGION_BYTES
 from ualink.protocol.wording import check_type
 
 

@@ -4,7 +4,7 @@ from collections.abc import Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from weakref import WeakSet
 
-from ualink.emulation.arguments import IDS, MOST_TIMED, WHY_IDS_END, integer
+from ualink.emulation.arguments import MOST_TIMED, WHY_IDS_END, integer
 from ualink.emulation.meetings import Team
 from ualink.emulation.security import why_no_groups
 from ualink.protocol import UsageError
@@ -12,7 +12,7 @@ from ualink.protocol.reduction.commands import MAX_GROUPS, OFFSET_BITS
 from ualink.protocol.reduction.engine import Engine, Order
 from ualink.protocol.reduction.groups import Group
 from ualink.protocol.upli import DEFAULT_ATOMICS, AtomicOperation
-from ualink.protocol.upli.encodings import REGION_BYTES
+from ualink.protocol.upli.encodings import IDS, REGION_BYTES
 
 NO_ID_LEFT = (
     f"a pod of {IDS:,} accelerators has no groups, since the reduction engine needs an ID of its "

@@ -11,10 +11,9 @@ from ualink.emulation.wiring import AcceleratorPort, Wiring
 from ualink.protocol.switch import Crossbar
 from ualink.protocol.switch.crossbar import Traffic
 from ualink.protocol.upli import Request, Response, Status
-from ualink.protocol.upli.encodings import CARRIES_DATA, TAG_BITS
+from ualink.protocol.upli.encodings import CARRIES_DATA, TAGS
 from ualink.protocol.upli.failures import error_response
 
-_TAGS = 1 << TAG_BITS
 _WATCHDOG_STEPS = 64
 """A Response comes in the step of its Request or never, so congestion cannot use these up."""
 
@@ -78,9 +77,9 @@ class UntimedFabric:
         return Progress(self._left.take_finished(), written)
 
     def _issue(self, end: AcceleratorPort, source: _Source) -> None:
-        while source.queue and len(source.open) < _TAGS:
+        while source.queue and len(source.open) < TAGS:
             while source.next_tag in source.open:
-                source.next_tag = (source.next_tag + 1) % _TAGS
+                source.next_tag = (source.next_tag + 1) % TAGS
             request = source.queue[0][1].request
             request.tag, request.port = source.next_tag, end.port
             if not self._to_switch(end, request):

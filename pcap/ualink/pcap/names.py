@@ -16,8 +16,8 @@ from ualink.protocol.tl.fields import COMPRESSED_COMMANDS
 from ualink.protocol.tl.flits import AUTH_TAG_BITS, AUTH_TAG_SLOTS, HALF_BITS, MessageType
 from ualink.protocol.tl.layouts import CREQ, UREQ, FieldType
 from ualink.protocol.upli.encodings import (
+    BIFURCATION_BY_PORTS,
     LEGAL_COMMANDS,
-    PORTS_BY_BIFURCATION,
     Status,
     command_name,
     status_name,
@@ -52,7 +52,6 @@ def _named(members: Iterable[IntEnum]) -> dict[int, str]:
     return {int(member): member.name.lower() for member in members}
 
 
-_BIFURCATIONS = {ports: name for name, ports in PORTS_BY_BIFURCATION.items()}
 _CHANNEL_STATES = {n + up: state_name(n + up) for n in CHANNELS for up in (0, ONLINE)}
 
 HEADER_NAMES: Names = {
@@ -61,7 +60,7 @@ HEADER_NAMES: Names = {
         for name, choices in CHOICES.items()
         if isinstance(choices[0], str)
     },
-    "ports": {place: _BIFURCATIONS[ports] for place, ports in enumerate(CHOICES["ports"])},
+    "ports": {place: BIFURCATION_BY_PORTS[ports] for place, ports in enumerate(CHOICES["ports"])},
     "kind": _named(Kind),
     "dir": dict(enumerate(WAYS)),
 }

@@ -10,13 +10,11 @@ from ualink.protocol import UsageError
 from ualink.protocol.tl import ResponsePart
 from ualink.protocol.tl.models import LinkEnd
 from ualink.protocol.upli import Payload, Request, Response, Transaction
-from ualink.protocol.upli.encodings import READ, TAG_BITS
+from ualink.protocol.upli.encodings import READ, TAGS
 from ualink.protocol.upli.models import Behaviour
 from ualink.protocol.upli.models.completer import Device
 from ualink.protocol.upli.transactions import ANY
 from ualink.protocol.wording import counted
-
-_TAGS = 1 << TAG_BITS
 
 
 class Partner:
@@ -45,7 +43,7 @@ class Partner:
         self._open: dict[tuple[int, int, int], tuple[Transaction, dict[int, Payload]]] = {}
         self._answers: list[tuple[int, int, ResponsePart]] = []
         self._turns = count()
-        self._tags = count(self._random.randrange(_TAGS))
+        self._tags = count(self._random.randrange(TAGS))
 
     @property
     def is_busy(self) -> bool:
@@ -63,10 +61,10 @@ class Partner:
             raise UsageError(
                 f"the station has {counted(len(self.ends), 'port')}, so no port {request.port}"
             )
-        tags = [request.tag] if request.tag != ANY else (next(self._tags) for _ in range(_TAGS))
+        tags = [request.tag] if request.tag != ANY else (next(self._tags) for _ in range(TAGS))
         for tag in tags:
-            if (key := (request.port, request.src, tag % _TAGS)) not in self._open:
-                request.tag = tag % _TAGS
+            if (key := (request.port, request.src, tag % TAGS)) not in self._open:
+                request.tag = tag % TAGS
                 self._open[key] = Transaction(request, self.cycle), {}
                 return self._open[key][0]
         raise UsageError(f"no tag is free for {request}")

@@ -9,11 +9,11 @@ from typing import Any
 
 from ualink.binding.errors import DescriptionError, refusal, suggestion
 from ualink.binding.toml_files import read_toml, validated
-from ualink.emulation.arguments import ADDRESSES, IDS, MOST_TIMED
+from ualink.emulation.arguments import ADDRESSES, MOST_TIMED
 from ualink.emulation.podfile.tables import FORMAT, Ids, PodFile
 from ualink.emulation.reduction import NO_ID_LEFT
 from ualink.protocol.security.terms import MAX_COUNT
-from ualink.protocol.upli.encodings import REGION_BYTES
+from ualink.protocol.upli.encodings import IDS, REGION_BYTES
 
 _FOLDER = Path(__file__).with_name("presets")
 PRESETS = {

@@ -5,14 +5,13 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple, TypeVar
 
 from ualink.emulation.accelerator import Accelerator
-from ualink.emulation.arguments import IDS
 from ualink.emulation.controller import Entry, PodController
 from ualink.emulation.emulation import Emulation
 from ualink.emulation.errors import AccessError, PodError, ProgramError
 from ualink.emulation.podfile.tables import PodFile
 from ualink.protocol import UsageError
 from ualink.protocol.security import Security
-from ualink.protocol.upli.encodings import PORTS_BY_BIFURCATION
+from ualink.protocol.upli.encodings import IDS, PORTS_BY_BIFURCATION
 
 UALINK = "UALink 1.0"
 _Result = TypeVar("_Result")

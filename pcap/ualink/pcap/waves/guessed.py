@@ -27,11 +27,10 @@ from ualink.protocol.dl.flits import ByteOrder, CrcOrder
 from ualink.protocol.tl import Device
 from ualink.protocol.upli import Side
 from ualink.protocol.upli.absence import dispensable_signals
-from ualink.protocol.upli.encodings import PORTS_BY_BIFURCATION
+from ualink.protocol.upli.encodings import BIFURCATION_BY_PORTS
 from ualink.protocol.upli.signals import SIGNALS
 
 _BLANK = Description(1, Role.COMPLETER, "", (), ())
-_BIFURCATIONS = {ports: name for name, ports in PORTS_BY_BIFURCATION.items()}
 _OPTIONAL = dispensable_signals(ports=1)
 _LEAST_SIGNALS = 12
 """With fewer of UPLI's, a request's valid is of some other bus."""
@@ -302,7 +301,7 @@ def _fit_of_flits(
     if layer is Layer.DL and "tx" in tables:
         tables["tx"] = {"ready": "1"} | tables["tx"]
     bindings = {table: FlitBinding(**orders | signals) for table, signals in tables.items()}  # type: ignore[arg-type]
-    ports = found.ports if found.ports in _BIFURCATIONS else 4
+    ports = found.ports if found.ports in BIFURCATION_BY_PORTS else 4
     if shared := [view.slices.get(binding.port) for binding in bindings.values() if binding.port]:
         ports = 2 if all(piece and piece.bits == 1 for piece in shared) else 4
     role = Role.TL if layer is Layer.TL else Role.SWITCH if found.stations > 1 else Role.STATION
@@ -310,7 +309,7 @@ def _fit_of_flits(
         _BLANK,
         role=role,
         stations=found.stations if role is Role.SWITCH else 1,
-        bifurcations=(_BIFURCATIONS[ports],),  # type: ignore[arg-type]
+        bifurcations=(BIFURCATION_BY_PORTS[ports],),  # type: ignore[arg-type]
         tl=TlFacts(link_up=found.link_up),
         **bindings,  # type: ignore[arg-type]
     )

@@ -9,10 +9,9 @@ from ualink.protocol.errors import UsageError
 from ualink.protocol.reduction.commands import MAX_GROUPS, OFFSET_BITS, Kind, command_of
 from ualink.protocol.reduction.groups import Group, Member, failure, member_request, refusal
 from ualink.protocol.reduction.numerics import ElementType, combine
-from ualink.protocol.upli.encodings import BEAT_BYTES, ID_BITS, TAG_BITS, Status
+from ualink.protocol.upli.encodings import BEAT_BYTES, ID_BITS, TAGS, Status
 from ualink.protocol.upli.transactions import Payload, Request, Response
 
-_TAGS = 1 << TAG_BITS
 Order = Literal["group", "arrival"]
 
 
@@ -41,8 +40,8 @@ class _Tags:
 
     def take(self, command: _Open) -> int:
         while self._next in self.in_use:
-            self._next = (self._next + 1) % _TAGS
-        tag, self._next = self._next, (self._next + 1) % _TAGS
+            self._next = (self._next + 1) % TAGS
+        tag, self._next = self._next, (self._next + 1) % TAGS
         self.in_use[tag] = command
         return tag
 
@@ -106,7 +105,7 @@ class Engine:
         if self._open_by_requester[request.src] >= self.quota:
             return False
         for member in group.members:
-            if len(in_use := self._tags[member.id].in_use) == _TAGS:
+            if len(in_use := self._tags[member.id].in_use) == TAGS:
                 if any(in_use.values()):
                     return False
                 self.outbox.append(failure(request, Status.CMPTO))  # No tag may ever come back.

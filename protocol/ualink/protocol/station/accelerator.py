@@ -9,15 +9,13 @@ from ualink.protocol.security.cipher import Same
 from ualink.protocol.station.station import Station, StationConfig
 from ualink.protocol.tl import Device, ResponsePart
 from ualink.protocol.upli import Payload, Request, Response, Status, Transaction
-from ualink.protocol.upli.encodings import ID_BITS, ISOLATE, TAG_BITS
+from ualink.protocol.upli.encodings import ID_BITS, IDS, ISOLATE, TAGS
 from ualink.protocol.upli.failures import error_response
 from ualink.protocol.upli.models import MemoryDevice
 from ualink.protocol.upli.models.completer import Device as Answering
 from ualink.protocol.wording import check_type, counted
 
 DEFAULT_WATCHDOG_PS = 100_000_000
-_IDS = 1 << ID_BITS
-_TAGS = 1 << TAG_BITS
 _BACKLOG = 64
 """What the TL is given ahead. A watchdog starts only then, so a long queue cannot expire it."""
 
@@ -33,9 +31,9 @@ class AcceleratorStation(Station):
         watchdog_ps: int = DEFAULT_WATCHDOG_PS,
     ) -> None:
         check_type(accelerator_id, int, "an accelerator ID is an integer")
-        if not 0 <= accelerator_id < _IDS:
+        if not 0 <= accelerator_id < IDS:
             raise UsageError(
-                f"there is no ID {accelerator_id}: {ID_BITS}-bit IDs run from 0 to {_IDS - 1}"
+                f"there is no ID {accelerator_id}: {ID_BITS}-bit IDs run from 0 to {IDS - 1}"
             )
         super().__init__(Device.ACCELERATOR, config)
         self.id, self.device, self.watchdog_ps = (
@@ -57,7 +55,7 @@ class AcceleratorStation(Station):
             if own
         }
         """By port. They pass nothing until they have keys, as from a `Tenant`."""
-        self._tags = FREE_TAGS if self.security_blocks else _TAGS
+        self._tags = FREE_TAGS if self.security_blocks else TAGS
         self._queues: list[deque[Transaction]] = [deque() for _ in self.ports]
         self._open: list[dict[int, Transaction]] = [{} for _ in self.ports]
         """By tag, oldest first."""

@@ -5,12 +5,14 @@ from enum import IntEnum
 ADDRESS_BITS = 57
 ID_BITS = 10
 TAG_BITS = 11
+IDS, TAGS = 1 << ID_BITS, 1 << TAG_BITS
 VIRTUAL_CHANNELS = 4
 BEAT_BYTES = 64
 REGION_BYTES = 256
 """No Request crosses a multiple of this, and ordering is kept within it."""
 
 PORTS_BY_BIFURCATION = {"x4": 1, "x2": 2, "x1": 4}
+BIFURCATION_BY_PORTS = {ports: name for name, ports in PORTS_BY_BIFURCATION.items()}
 
 
 class Command(IntEnum):

@@ -9,11 +9,10 @@ from ualink.conformance.switch.routing import Flow
 from ualink.protocol.reduction.commands import Kind
 from ualink.protocol.switch import SwitchPort
 from ualink.protocol.upli import Response, Transaction
-from ualink.protocol.upli.encodings import TAG_BITS
+from ualink.protocol.upli.encodings import TAGS
 
 _ENGINE = [Role.REDUCTION]
 _LONGEST_TIMEOUT = 200_000
-_TAGS = 1 << TAG_BITS
 _ROUNDS_OF_SILENCE = 8
 
 
@@ -199,7 +198,7 @@ async def responses_come_after_their_timeout(bench: ReductionBench) -> None:
             flows = bench.filling(members[0], [0], turn, [kind])
             await _answer_among(bench, members[-1], late[:share], flows)
             del late[:share]
-        await bench.until_answered(await stream(_TAGS + 100))
+        await bench.until_answered(await stream(TAGS + 100))
         await stream(60)
         await bench.cycles(20)
         bench.kept_back = late

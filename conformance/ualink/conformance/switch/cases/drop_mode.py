@@ -6,14 +6,14 @@ from functools import partial
 from ualink.binding import Role
 from ualink.conformance.case import case
 from ualink.conformance.switch.bench import SwitchBench
-from ualink.conformance.upli.agents import AnyAgent
 from ualink.conformance.upli.bench import LEAST_CREDIT
+from ualink.conformance.upli.drop_mode import gets_a_beat
 from ualink.conformance.upli.faults import flip_in_beat
 from ualink.conformance.upli.interception import OutgoingBeat
 from ualink.protocol.switch import SwitchPort
 from ualink.protocol.upli import ORIG_DATA, RD_RSP, REQ, Payload, Request, Response, Side
 from ualink.protocol.upli.models.completer import response_beats
-from ualink.protocol.upli.signals import SENT_BY, VLD, AnyChannel
+from ualink.protocol.upli.signals import AnyChannel
 
 _SWITCH = [Role.SWITCH_CORE]
 _MOST_STATIONS = 4
@@ -42,11 +42,6 @@ async def _control_error(
     agent.transmitter.tamper = fault
     await bench.until(lambda: fault.struck)
     await bench.cycles(patience)
-
-
-def _gets_a_beat(agent: AnyAgent) -> bool:
-    side = agent.side.peer
-    return any(agent.config.bus[side].pins >> channel.lsb & VLD for channel in SENT_BY[side])
 
 
 async def _drop_with_work_waiting(bench: SwitchBench, channel: AnyChannel) -> None:
@@ -78,7 +73,7 @@ async def _drop_with_work_waiting(bench: SwitchBench, channel: AnyChannel) -> No
     for request in parked:
         bench.respond(station, bench.device(request))
     bench.withhold_credits([agent], 0)
-    has_sent = await bench.within(lambda: _gets_a_beat(agent), patience)
+    has_sent = await bench.within(lambda: gets_a_beat(agent), patience)
     bench.expect(rule, not has_sent, f"no beat out of that interface {what}", "one left")
     if is_ingress:
         # Those that still wait for a credit would enter when Drop Mode is over.

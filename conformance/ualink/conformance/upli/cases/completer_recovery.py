@@ -9,7 +9,7 @@ from ualink.conformance.case import case
 from ualink.conformance.upli.backlog import Backlog
 from ualink.conformance.upli.bench import LEAST_CREDIT, PLAIN
 from ualink.conformance.upli.completer_bench import SCRATCH_BYTES, CompleterBench
-from ualink.conformance.upli.drop_mode import warm_up
+from ualink.conformance.upli.drop_mode import expect_flags, warm_up
 from ualink.conformance.upli.faults import Rewrite, flip_in_beat
 from ualink.protocol.upli import ORIG_DATA, REQ, Request, Side, Transaction
 from ualink.protocol.upli.encodings import BEAT_BYTES, REGION_BYTES
@@ -118,17 +118,6 @@ async def recovery_with_full_buffers(bench: CompleterBench) -> None:
         await _recover_from_absent_port(bench, bench.random.randrange(design.port_counts[0], 4))
 
 
-async def _expect_flags(bench: CompleterBench, due: set[str], when: str, rule: str = "") -> None:
-    flags = await bench.status(bench.agent)
-    for flag in bench.design.exact_flags:
-        bench.expect(
-            rule or ("RAS.payload-protected" if flag == "data_error" else _REPORT_RULE),
-            (flag in flags) == (flag in due),
-            f"the flag {flag} {'high' if flag in due else 'low'} {when}, as exact_flags claims",
-            f"the status hook gives {', '.join(sorted(flags)) or 'no flag'}",
-        )
-
-
 @case(roles=_COMPLETER, rules=[_REPORT_RULE])
 async def flags_follow_their_causes(bench: CompleterBench) -> None:
     """Raise each flag that the design claims to be exact, and clear it in each way."""
@@ -138,7 +127,7 @@ async def flags_follow_their_causes(bench: CompleterBench) -> None:
     await bench.reset(replace(PLAIN, idle_chance=0.5, junk_fields=True))
     patience = await warm_up(bench, agent, write=True)
     await bench.exercise(10)
-    await _expect_flags(bench, set(), "after legal traffic")
+    await expect_flags(bench, set(), "after legal traffic")
     bench.misbehave()
     causes = {"ReqVldParity": "", "OrigDataParity": "data", "OrigDataByteEnParity": "enables"}
     for (signal, field), recovers in product(causes.items(), (False, True)):
@@ -151,12 +140,12 @@ async def flags_follow_their_causes(bench: CompleterBench) -> None:
         else:
             await _control_error(bench)
         await bench.quiet(patience)
-        await _expect_flags(bench, {"data_error"} if field else stopped, f"after a wrong {signal}")
+        await expect_flags(bench, {"data_error"} if field else stopped, f"after a wrong {signal}")
         if recovers and bench.has_hook("recover"):
             await bench.call_hook("recover")
-            await _expect_flags(bench, set(), "after the hook recover")
+            await expect_flags(bench, set(), "after the hook recover")
         await bench.reset()
-        await _expect_flags(bench, set(), "after a reset", _RESET_RULE)
+        await expect_flags(bench, set(), "after a reset", _RESET_RULE)
 
 
 def _sent_now(bench: CompleterBench) -> list[str]:

@@ -7,6 +7,7 @@ from random import Random
 from ualink.binding.description import Role
 from ualink.conformance.case import case
 from ualink.conformance.upli.bench import PLAIN
+from ualink.conformance.upli.drop_mode import expect_flags
 from ualink.conformance.upli.faults import flip_in_beat
 from ualink.conformance.upli.originator_bench import OriginatorBench
 from ualink.protocol.upli import ORIG_DATA, RD_RSP, REQ, Side
@@ -24,17 +25,6 @@ _ORIGINATOR = [Role.ORIGINATOR]
 _REPORT_RULE, _RESET_RULE = "RAS.control-error-reported", "CONN.reset-forgets-state"
 
 
-async def _expect_flags(bench: OriginatorBench, due: set[str], when: str, rule: str = "") -> None:
-    flags = await bench.status(bench.agent)
-    for flag in bench.design.exact_flags:
-        bench.expect(
-            rule or ("RAS.payload-protected" if flag == "data_error" else _REPORT_RULE),
-            (flag in flags) == (flag in due),
-            f"the flag {flag} {'high' if flag in due else 'low'} {when}, as exact_flags claims",
-            f"the status hook gives {', '.join(sorted(flags)) or 'no flag'}",
-        )
-
-
 @case(roles=_ORIGINATOR, rules=[_REPORT_RULE])
 async def originator_flags_follow_their_causes(bench: OriginatorBench) -> None:
     """Raise each flag that the design claims to be exact, and clear it in each way."""
@@ -42,7 +32,7 @@ async def originator_flags_follow_their_causes(bench: OriginatorBench) -> None:
     await bench.require_hooks("status")
     await bench.reset(replace(PLAIN, idle_chance=0.5, junk_fields=True))
     await bench.exercise(10)
-    await _expect_flags(bench, set(), "after legal traffic")
+    await expect_flags(bench, set(), "after legal traffic")
     bench.misbehave()
     for in_data, recovers in product((False, True), repeat=2):
         signal = "RdRspDataParity" if in_data else "RdRspVldParity"
@@ -54,12 +44,12 @@ async def originator_flags_follow_their_causes(bench: OriginatorBench) -> None:
             await bench.complete(bench.transfer(write=False, size=64) for _ in range(2))
         await bench.cycles(64)
         due = {"data_error"} if in_data else {"control_error", "drop_mode"}
-        await _expect_flags(bench, due, f"after a wrong {signal}")
+        await expect_flags(bench, due, f"after a wrong {signal}")
         if recovers and bench.has_hook("recover"):
             await bench.call_hook("recover")
-            await _expect_flags(bench, set(), "after the hook recover")
+            await expect_flags(bench, set(), "after the hook recover")
         await bench.reset()
-        await _expect_flags(bench, set(), "after a reset", _RESET_RULE)
+        await expect_flags(bench, set(), "after a reset", _RESET_RULE)
 
 
 @case(roles=_ORIGINATOR, rules=["UPLI.credit-init-done-glitch-filtered"])

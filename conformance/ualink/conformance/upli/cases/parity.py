@@ -10,7 +10,7 @@ from ualink.conformance.case import case
 from ualink.conformance.upli.agents import AnyAgent
 from ualink.conformance.upli.bench import LEAST_CREDIT, Attempt, Bench
 from ualink.conformance.upli.completer_bench import SCRATCH_BYTES, CompleterBench
-from ualink.conformance.upli.drop_mode import ECHOES, expect_reported, warm_up
+from ualink.conformance.upli.drop_mode import ECHOES, expect_reported, gets_a_beat, warm_up
 from ualink.conformance.upli.faults import Flip, flip_in_beat, flip_in_credits
 from ualink.protocol.upli import ORIG_DATA, REQ, WR_RSP, Side
 from ualink.protocol.upli.signals import (
@@ -19,7 +19,6 @@ from ualink.protocol.upli.signals import (
     CREDIT_VLD_PARITY,
     CREDITS,
     SENT_BY,
-    VLD,
     AnyChannel,
     credit_return,
     with_credit_parity,
@@ -284,11 +283,6 @@ async def corrupt_credit_buys_nothing(bench: Bench) -> None:
             await bench.quiet(patience)
 
 
-def _design_sends(agent: AnyAgent) -> bool:
-    side = agent.side.peer
-    return any(agent.config.bus[side].pins >> channel.lsb & VLD for channel in SENT_BY[side])
-
-
 @case(roles=[Role.COMPLETER, Role.ORIGINATOR], rules=["RAS.drop-mode-default-scope"])
 async def drop_mode_with_work_waiting(bench: Bench) -> None:
     """A Control Error comes while work waits for credits, and they come later."""
@@ -310,7 +304,7 @@ async def drop_mode_with_work_waiting(bench: Bench) -> None:
         await bench.until(lambda fault=fault: fault.struck)  # type: ignore[misc]
         await bench.quiet(patience)
         bench.withhold_credits([agent], 0)
-        sent = await bench.within(partial(_design_sends, agent), patience)
+        sent = await bench.within(partial(gets_a_beat, agent), patience)
         expected = f"no beat after a wrong {channel.name}VldParity, not even of work that waited"
         bench.expect("RAS.drop-mode-default-scope", not sent, expected, "one, once it had a credit")
 

@@ -4,7 +4,7 @@ from collections import deque
 from collections.abc import Callable
 
 from ualink.protocol.errors import UsageError
-from ualink.protocol.upli.encodings import ISOLATE, TAG_BITS, Status
+from ualink.protocol.upli.encodings import ISOLATE, TAG_BITS, TAGS, Status
 from ualink.protocol.upli.failures import error_response
 from ualink.protocol.upli.lanes import ALL_LANES, port_for_region
 from ualink.protocol.upli.models.behaviour import Behaviour
@@ -22,8 +22,6 @@ from ualink.protocol.upli.signals import (
 )
 from ualink.protocol.upli.transactions import ANY, Payload, Request, Response, Transaction
 from ualink.protocol.wording import counted
-
-_TAGS = 1 << TAG_BITS
 
 
 class Originator(Endpoint):
@@ -56,7 +54,7 @@ class Originator(Endpoint):
             raise UsageError(
                 f"the station has {counted(self.ports, 'port')}, so no port {request.port}"
             )
-        if request.vc >> 2 or not ANY <= request.tag < _TAGS:
+        if request.vc >> 2 or not ANY <= request.tag < TAGS:
             raise UsageError(f"a VC has 2 bits and a tag {TAG_BITS}, too few for {request}")
         transaction = Transaction(request)
         self._queues[request.port].append(transaction)
@@ -102,7 +100,7 @@ class Originator(Endpoint):
         return (
             self._spenders[REQ].can_pay(port, vc, 1)
             and (not request.data or self._spenders[ORIG_DATA].can_pay(port, vc, len(request.data)))
-            and self._open_on[port] < min(self.behaviour.max_open, _TAGS)
+            and self._open_on[port] < min(self.behaviour.max_open, TAGS)
             and (port, request.src, request.tag) not in self._open
             and not self._lets_slot_pass()
         )
@@ -111,7 +109,7 @@ class Originator(Endpoint):
         request = transaction.request
         port, vc = request.port, request.vc
         while request.tag == ANY:
-            self._next_tag = (self._next_tag + 1) % _TAGS
+            self._next_tag = (self._next_tag + 1) % TAGS
             if (port, request.src, self._next_tag) not in self._open:
                 request.tag = self._next_tag
         if self.follows_tags:
