@@ -7,7 +7,7 @@ import pytest
 from support.traces import ADDRESS_MAP, COMPLETER, ORIGINATOR, PROTECTED, SIGNALS, UNMAPPED
 from ualink.protocol.errors import UsageError
 from ualink.protocol.findings import Ledger
-from ualink.protocol.upli import DEFAULT_ATOMICS, Request, Side, Status, WrRspBeat
+from ualink.protocol.upli import DEFAULT_ATOMICS, REQ, Request, Side, Status, WrRspBeat
 from ualink.protocol.upli.checks import InterfaceChecker, InterfaceConfig, MemoryScoreboard, Place
 from ualink.protocol.upli.models import Behaviour, Completer, MemoryDevice, Originator
 
@@ -177,6 +177,21 @@ def test_a_control_error_puts_the_completer_in_drop_mode(signal, when, rule):
     assert pair.device.memory.read(0, 128) == bytes(128)
     pair.checker.time_is_up()
     assert pair.broken == [rule]
+
+
+def test_a_completer_that_abandons_its_work_forgets_a_burst_that_was_cut():
+    pair = Pair()
+    pair.originator.submit(Request.write(0, b"\x01" * 256))
+    pair.run_until(lambda: pair.high("OrigDataVld"))
+    pair.run()
+    pair.originator.dropping = True
+    pair.run(10)
+    pair.completer.abandon()
+    read = Request.read(0, 4, tag=9, port=0)
+    answers = []
+    pair.completer.device = answers.append
+    pair.completer.step(pair.pins[ORIGINATOR] | REQ.encode(read) << REQ.lsb)
+    assert [request.tag for request in answers] == [9]
 
 
 def test_a_control_error_puts_the_originator_in_drop_mode():

@@ -91,18 +91,10 @@ async def await_drop_mode(bench: TlBench, ports: Sequence[int]) -> None:
 
 
 async def revive(bench: TlBench, ports: Sequence[int]) -> None:
-    """Restart these links, and answer nothing that came over them before.
-
-    Drop Mode may cut a burst (3.1.3). Our Completer holds that one, and the Requests behind it,
-    until the next write.
-    """
+    """Restart these links, and see a write come in over each and be answered."""
     await bench.restart_links(ports)
-    flows = [bench.pod.flow(INBOUND, bench.write(), port) for port in ports]
-    answer, fresh = bench.answer, {request.addr for _, request in flows}
-    bench.answer = lambda r: answer(r) if r.port not in ports or r.addr in fresh else None
-    writes = await bench.send(flows)
+    writes = await bench.send([bench.pod.flow(INBOUND, bench.write(), port) for port in ports])
     await bench.until(lambda: all(each.response for each in writes))
-    bench.answer = answer
 
 
 def forget_what_was_under_way(bench: TlBench) -> None:

@@ -104,7 +104,13 @@ class Completer(Endpoint):
         self.unsent += len(words)
 
     def abandon(self) -> None:
-        """Drop the Responses that have not begun."""
+        """Drop the Responses that have not begun, and the Requests that still wait for data.
+
+        Drop Mode may have cut a burst short (3.1.3), and all behind it would wait for ever.
+        """
+        self._filling = [None] * self.ports
+        for arrived in self._arrived:
+            arrived.clear()
         for ports in self._ready.values():
             for waiting in ports:
                 waiting.clear()
