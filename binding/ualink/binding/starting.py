@@ -12,8 +12,9 @@ from ualink.binding.elaboration import elaborate
 from ualink.binding.errors import DescriptionError
 from ualink.binding.hook_templates import TEMPLATES
 from ualink.binding.literals import IDENTIFIER
-from ualink.binding.loading import Tell, memory_problems, with_files_found
+from ualink.binding.loading import Tell, with_files_found
 from ualink.binding.matching import guess_interface_types
+from ualink.binding.problems import memory_problems
 
 
 def write_draft(

@@ -4,7 +4,7 @@ import shlex
 from collections import Counter
 from dataclasses import replace
 
-from ualink.binding.loading import MAX_SOAK_TRANSACTIONS
+from ualink.binding.problems import MAX_SOAK_TRANSACTIONS
 from ualink.conformance.case import Case, cases_in
 from ualink.conformance.design import Design
 from ualink.conformance.dl.cases import traffic
