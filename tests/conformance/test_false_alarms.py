@@ -18,8 +18,9 @@ DESIGNS = [
     for design, path in rtl_models.DESCRIPTIONS.items()
     for variant in (None, *load_description(path).variants)
 ]
-QUICK = [each for each in DESIGNS if each[0] in ("completer", "originator", "tl", "dl")]
-TURNS = chain(DESIGNS, cycle(QUICK))
+QUICKEST = [each for each in DESIGNS if each[0] in ("completer", "originator")]
+QUICK = [each for each in DESIGNS if each[0] in ("tl", "dl")]
+TURNS = chain(DESIGNS, cycle(3 * QUICKEST + QUICK))
 RUNS = [(seed, *each) for seed, each in zip(range(1001, 1201), TURNS, strict=False)]
 
 
