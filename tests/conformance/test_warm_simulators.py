@@ -59,9 +59,12 @@ def test_one_that_has_died_is_replaced_and_none_outlives_the_run(workers, tmp_pa
     assert str(second) not in simulators_in(workshop.simulator.folder)
 
 
-def test_one_that_cannot_start_says_why(workers, tmp_path):
+@pytest.mark.parametrize("earlier_cases", [0, 1])
+def test_one_that_cannot_start_says_why(earlier_cases, workers, tmp_path):
     workshop = workers.workshop(Order(design := open_design("completer")))
     traffic = job(design, "plain_traffic", 1)
+    for _ in range(earlier_cases):
+        workshop.simulate(traffic, tmp_path / "earlier")
     traffic = replace(traffic, case=replace(traffic.case, module="ualink.conformance.absent"))
     outcome = workshop.simulate(traffic, tmp_path)
     assert outcome.status == "error"

@@ -90,6 +90,7 @@ class DlAgent(GuardsCallbacks, uvm_agent):
     """
 
     def build_phase(self) -> None:
+        super().build_phase()
         self.config: DlAgentConfig = ConfigDB().get(self, "", "config")
         self.sequencer = uvm_sequencer("sequencer", self)
         self.driver: DlDriver = DlDriver.create("driver", self)

@@ -49,13 +49,18 @@ def _fork_for_each_start(supervisor: Connection) -> Start:
     """Answers each with a process ID, and later with its exit status. Only children return."""
     while True:
         start: Start = supervisor.recv()
+        with start.log.open("ab") as log:
+            for stream in (1, 2):
+                os.dup2(log.fileno(), stream)
         for name in start.modules:
             importlib.import_module(name)
         gc.freeze()  # Or each child's collector would copy every page.
-        ended, alive = os.pipe()
+        server, (ended, alive) = os.getpid(), os.pipe()
         if not (child := os.fork()):
             os.setpgid(0, 0)
             die_with_parent()
+            if os.getppid() != server:
+                os._exit(1)
             return start
         os.close(alive)
         try:
@@ -73,8 +78,5 @@ def _fork_for_each_start(supervisor: Connection) -> Start:
 def _become(start: Start) -> None:
     os.chdir(start.folder)
     os.environ.update(start.environment)
-    with start.log.open("ab") as log:
-        for stream in (1, 2):
-            os.dup2(log.fileno(), stream)
     words = (ctypes.c_char_p * len(start.command))(*map(os.fsencode, start.command))
     ctypes.CDLL(None).ualink_make_model(len(words), words)

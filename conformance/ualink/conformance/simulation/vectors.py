@@ -52,7 +52,7 @@ class _MemoryVector(Vector):
 
     def __init__(self, program: ctypes.CDLL, name: str, bits: int) -> None:
         program.ualink_pin.restype = program.ualink_shadow.restype = ctypes.c_void_p
-        self._program, self._size = program, (bits + 7) // 8
+        self._program, self._bits, self._size = program, bits, (bits + 7) // 8
         self._pin = (ctypes.c_char * self._size).from_address(program.ualink_pin(name.encode()))
         self._raw, self._value = b"", 0
 
@@ -67,6 +67,8 @@ class _MemoryVector(Vector):
         return self._value
 
     def write(self, value: int) -> None:
+        if value >> self._bits:
+            raise ValueError(f"{value:#x} does not fit in {self._bits} bits")
         self._shadow.raw = value.to_bytes(self._size, "little")
 
 

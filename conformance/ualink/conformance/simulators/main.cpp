@@ -6,7 +6,6 @@
 #include <cstdlib>
 #include <cstring>
 #include <deque>
-#include <memory>
 #include <string>
 
 #include "Vtop.h"
@@ -28,8 +27,15 @@ struct Shadow {
     std::string wanted;
 };
 
-std::unique_ptr<Model> model;
+// A plain pointer: after $fatal, a destructor would run when Verilator's context has gone.
+Model* model;
 std::deque<Shadow> shadows;
+
+void make_model() {
+    // Or Verilator would start a thread for each core, and leave it idle.
+    if (std::getenv("UALINK_ONE_THREAD")) Verilated::threadContextp()->threads(1);
+    model = new Model("");
+}
 
 bool land_shadows() {
     bool changed = false;
@@ -43,10 +49,10 @@ bool land_shadows() {
 
 class Deferred {
   public:
-    explicit Deferred(const char* name) {
-        if (!std::getenv("UALINK_WARM_SOCKET")) model = std::make_unique<Model>(name);
+    explicit Deferred(const char*) {
+        if (!std::getenv("UALINK_WARM_SOCKET")) make_model();
     }
-    ~Deferred() { model.reset(); }
+    ~Deferred() { delete model; }
 
     void eval_step() {
         if (!has_started_ || VerilatedVpi::evalNeeded() || eventsPending()) model->eval_step();
@@ -72,7 +78,7 @@ class Deferred {
 
 extern "C" void ualink_make_model(int argc, const char** argv) {
     Verilated::commandArgs(argc, argv);
-    model = std::make_unique<Model>("");
+    make_model();
 }
 
 extern "C" void* ualink_pin(const char* name) {

@@ -124,5 +124,6 @@ def simulator(recipe: Recipe) -> Simulator:
     ]
     command += ["--trace", "--trace-file", WAVES_FILE] * recipe.order.waves
     environment = {"COCOTB_TRUST_INERTIAL_WRITES": "1"}
+    environment |= {} if recipe.own_flags else {"UALINK_ONE_THREAD": "1"}
     # cocotb's main program opens a trace before it starts Python.
     return Simulator(recipe.folder, tuple(command), environment, can_fork=not recipe.order.waves)

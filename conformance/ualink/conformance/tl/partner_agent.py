@@ -78,6 +78,7 @@ class PartnerAgent(uvm_agent):
     driver: PartnerDriver
 
     def build_phase(self) -> None:
+        super().build_phase()
         self.config: PartnerConfig = ConfigDB().get(self, "", "config")
         self.sequencer = uvm_sequencer("sequencer", self)
         self.flits = uvm_analysis_port("flits", self)

@@ -89,6 +89,7 @@ class UpliAgent(uvm_agent, Generic[Model]):
     _driver_class: type[_UpliDriver[Model]]
 
     def build_phase(self) -> None:
+        super().build_phase()
         self.config: AgentConfig = ConfigDB().get(self, "", "config")
         self.sequencer = Sequencer("sequencer", self)
         self.driver = self._driver_class.create("driver", self)

@@ -45,6 +45,6 @@ def open_workers(scheduler: str | None, jobs: int | None, tell: Callable[[str], 
         from ualink.conformance.workers.cluster import ClusterWorkers
     except ModuleNotFoundError as error:
         raise UalinkError(
-            f"--scheduler needs Dask, and there is no {error.name}: pip install 'ualink[cluster]'"
+            f"--scheduler needs Dask, and there is no {error.name}: pip install distributed"
         ) from None
     return ClusterWorkers(scheduler, jobs, tell)
