@@ -1,6 +1,5 @@
 """Jobs as processes of this machine."""
 
-import os
 from collections.abc import Callable
 from pathlib import Path
 from typing import TypeVar
@@ -8,8 +7,8 @@ from typing import TypeVar
 from ualink.conformance.simulators.recipe import Order
 from ualink.conformance.supervisor import Supervisor
 from ualink.conformance.workers.workshop import Workshop
+from ualink.protocol.machine import CORES
 
-CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else 1
 _Result = TypeVar("_Result")
 
 
