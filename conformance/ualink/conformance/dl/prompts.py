@@ -5,7 +5,7 @@ from typing import Any
 
 from ualink.protocol.dl import Command, Kind, Message
 from ualink.protocol.dl.checks import PortChecker
-from ualink.protocol.dl.messages import CREDIT_SPACING, ONLINE
+from ualink.protocol.dl.messages import CHANNELS, CREDIT_SPACING, ONLINE
 
 REQUEST_RULES = {
     Kind.DEVICE_ID: "DL.devid-own-id",
@@ -40,6 +40,8 @@ class Prompts:
                 self._allowed[Kind.RATE, 0] += 2
             case "set_channel", (channel, online):
                 self._allowed[Kind.CHANNEL, channel | ONLINE * online] += 1
+            case "start_link", _:
+                self._allowed.update((Kind.CHANNEL, channel | ONLINE) for channel in CHANNELS)
             case "hold_channel", (channel, held) if held:
                 self._ever_held.add(channel)
             case "uart_reset", _:

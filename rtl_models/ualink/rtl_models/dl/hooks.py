@@ -2,8 +2,12 @@
 
 from collections.abc import Sequence
 
-from ualink.rtl_models.dl.registers import DlRegisters
+from ualink.rtl_models.dl.registers import DlRegisters, Reg
 from ualink.rtl_models.sideband import Pins
+
+# As `upsets.sv` has them.
+_UPSET_ADDRESS = 0x1F
+_CARRY_OVER = 10
 
 
 class RegisterBus:
@@ -40,7 +44,7 @@ class Hooks:
 
     def __init__(self, pins: Pins) -> None:
         self._pins = pins
-        bus = RegisterBus(pins)
+        self._bus = bus = RegisterBus(pins)
         self._ports = {0: DlRegisters(bus.read, bus.write)}
 
     def configure_dl(self, *, device: str, auto_start: bool, **_: object) -> None:
@@ -52,6 +56,11 @@ class Hooks:
 
     async def enable_link(self, port: int) -> None:
         await self._ports[port].enable_link()
+
+    async def start_link(self, port: int) -> None:
+        """The strap is sampled until the link starts, and `configure_dl` clears it."""
+        self._pins["auto_start_i"] = 1
+        await self._pins.cycle()
 
     async def set_timers(
         self,
@@ -91,7 +100,8 @@ class Hooks:
         return await self._ports[port].uart_write(dwords)
 
     async def uart_read(self, port: int, most: int) -> list[int]:
-        return await self._ports[port].uart_read(most)
+        has_data = await self._bus.read(Reg.UART_FILL)
+        return await self._ports[port].uart_read(most) if has_data else []
 
     async def uart_reset(self, port: int) -> None:
         await self._ports[port].uart_reset()
@@ -104,3 +114,7 @@ class Hooks:
 
     async def inject_link_fault(self, port: int, direction: str) -> None:
         await self._ports[port].inject_link_fault(direction)
+
+    async def flip_stored_bit(self, port: int, store: str, tenth: int) -> bool:
+        await self._bus.write(_UPSET_ADDRESS, tenth if store == "replay" else _CARRY_OVER)
+        return True

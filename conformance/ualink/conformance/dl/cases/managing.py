@@ -16,7 +16,7 @@ from ualink.conformance.dl.scenes import (
 )
 from ualink.conformance.dl.workout import work_out
 from ualink.protocol.dl import Kind, Message
-from ualink.protocol.dl.messages import CHANNELS, FULL_RATE, ONLINE
+from ualink.protocol.dl.messages import CHANNELS, FULL_RATE, ONLINE, REFERENCE_RATE
 
 _TIMER_RULES = {
     "ack_timeout": "DL.ack-timeout",
@@ -192,7 +192,55 @@ async def counters_start_at_zero(bench: DlBench) -> None:
     for online in False, True:
         dl.partner.channels.ask(CHANNELS[0], online=online)
         await until_online(dl, *CHANNELS[not online :])
-    counts = dict(await dl.hook("link_counters"))
+    await _expect_no_counts(bench)
+    # Nor does a flit that the reset cuts short.
+    for cycles in range(1, dl.port.period + 1, -(-dl.port.period // 4)):
+        await dl.within(lambda: False, 1)
+        await bench.cycles(cycles)
+        await reset_bare(bench)
+        await _expect_no_counts(bench)
+
+
+async def _expect_no_counts(bench: DlBench) -> None:
+    counts = dict(await bench.dl.hook("link_counters"))
     for name in sorted(counts.keys() & _COUNTER_RULES.keys()):
-        expected = f'{name} = 0, as dl.promises has "{promise}"'
+        expected = f'{name} = 0, as dl.promises has "counts-from-reset"'
         bench.expect(_COUNTER_RULES[name], not counts[name], expected, f"{counts[name]}")
+
+
+@case(roles=[Role.DL], rules=["DL.rate-change-announce"])
+async def two_changes_of_clock_are_ordered(bench: DlBench) -> None:
+    """The second order comes before the first notification can go. Each is carried out."""
+    await bench.require("accelerator" in bench.design.devices, "a Switch never changes its clock")
+    await bench.require_hooks("change_rate")
+    dl = await reset_bare(bench, device="accelerator")
+    held = await HeldAcks.start(dl)
+    await held.fill_the_buffer()
+    since, rates = len(dl.messages), (FULL_RATE // 2, FULL_RATE // 3)
+
+    async def give_orders() -> None:
+        for rate in rates:
+            await dl.hook("change_rate", rate)
+
+    # Beside the case, since the hook may wait for the first change to end.
+    bench.spawn(give_orders())
+    await dl.flits(dl.latency)
+    held.release()
+    for rate in rates:
+        for notified in REFERENCE_RATE, rate:
+            message = await dl.obeys(Kind.RATE, since, rate=notified)
+            since = dl.messages.index(message, since) + 1
+
+
+@case(roles=[Role.DL], rules=["DL.chan-request-fields", "DL.chan-no-redundant-request"])
+async def link_starts_by_itself(bench: DlBench) -> None:
+    """It asks for its channels, of a partner that asks for none, one or both."""
+    await bench.require_hooks("start_link")
+    for channels in (), CHANNELS[:1], CHANNELS[1:], CHANNELS:
+        dl = await reset_bare(bench, connect=False, enabled=False, channels=channels)
+        await dl.hook("start_link")
+        await bench.connect([dl])
+        for channel in sorted({*CHANNELS} - {*channels}):
+            await dl.obeys(Kind.CHANNEL, 0, target_state=channel | ONLINE)
+        await until_online(dl, *CHANNELS)
+        await work_out(bench)

@@ -6,6 +6,7 @@ from ualink.binding import Role
 from ualink.conformance.case import case
 from ualink.conformance.dl.bench import DlBench, random_flits
 from ualink.conformance.dl.scenes import (
+    HeldAcks,
     asks_to_leave,
     channel_message,
     other_channel,
@@ -15,7 +16,8 @@ from ualink.conformance.dl.scenes import (
 from ualink.conformance.dl.tampering import Fate, Mishap, Tamper
 from ualink.conformance.dl.workout import work_out
 from ualink.protocol.dl import Command, DlFlit, Kind, Message
-from ualink.protocol.dl.messages import CHANNELS, TL_CHANNEL, UART_CHANNEL
+from ualink.protocol.dl.headers import MOST_UNACKNOWLEDGED
+from ualink.protocol.dl.messages import CHANNELS, ONLINE, TL_CHANNEL, UART_CHANNEL
 from ualink.protocol.wording import counted
 
 
@@ -74,6 +76,52 @@ async def data_for_offline_channels(bench: DlBench) -> None:
         dl = await reset_bare(bench, channels=())
         dl.take_over(Kind.CHANNEL)
         await _expect_discarded(bench, channel)
+
+
+@case(roles=[Role.DL], rules=["DL.chan-offline-rx-discard"])
+async def one_ack_covers_the_way_offline(bench: DlBench) -> None:
+    """The confirming Ack fills the replay buffer, or nearly, and one Ack then frees it all."""
+    await bench.require_hooks("set_channel")
+    for spare, channel in enumerate(bench.random.sample(CHANNELS, len(CHANNELS))):
+        dl = await reset_bare(bench)
+        await dl.settle()
+        numbering, held = dl.checker.numbering, await HeldAcks.start(dl)
+        # The request and the confirming Ack take a flit each.
+        wanted = min(bench.design.dl.replay_flits, MOST_UNACKNOWLEDGED) - spare - 2
+        for _ in range(wanted):
+            if (left := wanted - numbering.unacknowledged) > 0:
+                bench.send(random_flits(bench.random, 1))
+                await dl.flits(1 if left > 8 else 4)
+        await dl.flits(dl.latency)
+        since, round_trip = len(dl.messages), 2 * (bench.links.transit + dl.latency)
+        await dl.hook("set_channel", channel, False)
+        await dl.flits(round_trip)
+        held.release()
+        await dl.obeys(Kind.CHANNEL, since, target_state=channel)
+        await until_online(dl, other_channel(channel))
+        await dl.flits(round_trip)
+        dl.take_over(Kind.CHANNEL)
+        await _expect_discarded(bench, channel)
+
+
+@case(roles=[Role.DL], rules=["DL.chan-offline-rx-discard", "DL.unpack"])
+async def channel_opens_amid_tl_flits(bench: DlBench) -> None:
+    """They come without a break from the first sector on. It must keep its place among them."""
+    dl = await reset_bare(bench, connect=False, channels=())
+    dl.take_over(Kind.CHANNEL)
+    await bench.connect([dl])
+    await bench.require(not dl.messages, "the design asks for its channels unprompted")
+    await dl.until(lambda: dl.partner.is_up, "the partner to come up")
+    errors = await dl.counter("errors")
+    dl.partner.channels.online.add(TL_CHANNEL)
+    dl.partner.queue += random_flits(bench.random, 600)
+    dl.say(channel_message(Command.REQUEST, TL_CHANNEL | ONLINE))
+    answer = await dl.hears(Kind.CHANNEL, 0, response=TL_CHANNEL | ONLINE)
+    await bench.require(answer.field("command") == Command.ACK, "the design puts the request off")
+    dl.say(channel_message(Command.ACK, TL_CHANNEL | ONLINE))
+    await bench.drain()
+    now, rule = await dl.counter("errors"), "DL.chan-offline-rx-discard"
+    bench.expect(rule, now == errors, "no error in the log", f"errors = {now}")
 
 
 def _losing(first: int, count: int) -> Tamper:

@@ -7,11 +7,12 @@ from ualink.conformance.dl.scenes import (
     Bench,
     HeldAcks,
     asks_for,
+    commanding,
     replays_from,
     requests_for,
 )
 from ualink.conformance.dl.tampering import Fate, Mishap
-from ualink.protocol.dl import DlFlit, Kind
+from ualink.protocol.dl import DlFlit, Kind, Op
 from ualink.protocol.dl.headers import LAST_SEQ, after, distance
 from ualink.protocol.dl.sequencing import number_of
 
@@ -60,11 +61,20 @@ class _Sender:
                 await self._bench.drain()
                 await self._bench.give_up(f"The case waited in vain for flit {after(before)}.")
 
-    async def rest(self) -> None:
-        dl = self._dl
+    async def rest(self) -> bool:
+        """Whether the link falls idle. A design may send empty payload flits for ever."""
+        dl, numbering = self._dl, self._dl.checker.numbering
         await self._bench.drain()
         await dl.settle()
-        await dl.until(lambda: not dl.checker.numbering.unacknowledged, "the link to fall idle")
+        round_trip = 2 * (self._bench.links.transit + dl.latency)
+        if await dl.within(lambda: not numbering.unacknowledged, round_trip):
+            return True
+        last = numbering.last_seq
+        await dl.until(
+            lambda: distance(numbering.last_seq, last) >= numbering.unacknowledged,
+            f"an Ack of flit {last}",
+        )
+        return not numbering.unacknowledged
 
 
 class _Marksman:
@@ -102,9 +112,9 @@ async def _lose_flits_at_the_wrap(bench: Bench, *, of_design: bool) -> None:
         await bench.start_traffic(50, bench.random)
         await sender.run_to(_APPROACH)
         await confirm((seq,), since)
+    marksman.doomed, since = [*_AT_THE_WRAP], len(dl.sent)
     await sender.run_to(LAST_SEQ - _APPROACH)
     await sender.rest()
-    marksman.doomed, since = [*_AT_THE_WRAP], len(dl.sent)
     while not 1 < sender.newest < _MIDWAY:
         await dl.converse()
         await sender.rest()
@@ -126,13 +136,30 @@ async def our_flits_are_lost_at_the_wrap(bench: Bench) -> None:
     await _lose_flits_at_the_wrap(bench, of_design=False)
 
 
+async def _hold_acks_near_the_wrap(bench: Bench, sender: _Sender) -> HeldAcks:
+    dl, last = bench.dl, LAST_SEQ - 3
+    await sender.run_to(_MIDWAY + 4 * _APPROACH)
+    if await sender.rest():
+        await sender.run_to(LAST_SEQ - _APPROACH)
+        await sender.rest()
+        return await HeldAcks.start(dl)
+
+    # The numbers run on by themselves, so the Acks are stopped as they pass.
+    def stop_short(flit: DlFlit) -> Fate:
+        is_beyond = flit.header.is_command and flit.header.ack_req not in range(_MIDWAY, last)
+        return commanding(flit, Op.ACK, last) if is_beyond else flit
+
+    dl.port.to_design = stop_short
+    await sender.run_to(last)
+    await dl.until(lambda: dl.checker.numbering.last_ack == last, f"an Ack of flit {last}")
+    return HeldAcks(dl)
+
+
 async def _straddle_the_wrap(bench: Bench) -> HeldAcks:
     """Leave the design with flits 509 to 3 unacknowledged, or as many as it has room for."""
     dl, sender = bench.dl, _Sender(bench, is_design=True)
     numbering = dl.checker.numbering
-    await sender.run_to(LAST_SEQ - _APPROACH)
-    await sender.rest()
-    held = await HeldAcks.start(dl)
+    held = await _hold_acks_near_the_wrap(bench, sender)
 
     async def has_sent_another() -> bool:
         before, wait = numbering.last_seq, dl.checker.config.flits_in(us=1) + 2 * dl.latency
