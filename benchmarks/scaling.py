@@ -34,7 +34,9 @@ def _ports(count: int, _: Path) -> Cost:
 
 def _accelerators(count: int, folder: Path) -> Cost:
     """Each writes 1 MiB to its neighbour, and reads it back."""
-    (file := folder / "pod.toml").write_text(f"format = 1\naccelerators = {count}\n", "utf-8")
+    (file := folder / "pod.toml").write_text(
+        f"format = 1\naccelerators = {count}\nbifurcation = 'x1'\n", "utf-8"
+    )
     return cost_of(sys.executable, "-c", _POD.format(pod=repr(str(file)), size=1 << 20))
 
 
