@@ -31,7 +31,7 @@ _ASYNC_HOOKS = (
     *("set_route", "set_strict", "inject_core_fault", "upset_core", "inject_cache_fault"),
     *("enable_link", "set_timers", "link_counters", "inject_link_fault", "set_channel"),
     *("hold_channel", "set_identity", "ask_partner", "change_rate", "clock_rate"),
-    *("uart_write", "uart_read", "uart_reset", "read_back"),
+    *("uart_write", "uart_read", "uart_reset", "read_back", "start_link", "flip_stored_bit"),
     *("set_engine_id", "route_to_engine", "set_group"),
     *(*_KEY_HOOKS, "key_state", "set_count", "act_as", "lock", "is_locked"),
 )
