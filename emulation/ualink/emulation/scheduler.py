@@ -29,6 +29,7 @@ _ONLY_OURS = (
     "of their Accelerator; to overlap operations, start them all and then await each"
 )
 _IF_IT_ENDS = "If the loop does end, give Emulation.run a higher spin_limit, or None."
+_YOUNG_OBJECTS = 20_000
 _ROUNDS_IN_NO_TIME = 64
 """After so many, a program is taken to be polling, and time goes on."""
 
@@ -124,7 +125,7 @@ class Scheduler:
     def run(self, programs: Mapping[int, Running]) -> dict[int, Any]:
         # Every rank has a few transfers in flight, which the collector would keep searching.
         thresholds = gc.get_threshold()
-        gc.set_threshold(thresholds[0] and max(thresholds[0], 100 * len(programs)))
+        gc.set_threshold(thresholds[0] and max(thresholds[0], 100 * len(programs), _YOUNG_OBJECTS))
         try:
             deque(self.rounds(programs), maxlen=0)
         finally:

@@ -49,7 +49,11 @@ class Verdict:
 
     def review(self) -> None:
         """Look at what has been found since the last review."""
-        if self.reached.is_set():
+        ours, theirs = self.of_stimulus, self.of_design
+        has_news = (
+            theirs.violations or ours.violations or len(self._reviewed) != len(theirs.exercised)
+        )
+        if not has_news or self.reached.is_set():
             return
         broken: frozenset[str] = frozenset()
         if self.of_design.violations or self.of_stimulus.violations:

@@ -92,14 +92,15 @@ class Bench(Testbench, ABC):
         outcome.steps = self._recorder.steps()
         outcome.binding_doubt = self._doubts.doubt()
 
-    def _record(self, step: Callable[[], Step | None]) -> None:
-        """A transaction, after any change that the case has made to how it will be answered."""
+    def _record(self, *steps: Callable[[], Step | None]) -> None:
+        """Transactions, after any change that the case has made to how they will be answered."""
         settings = _device_settings(self.device)
         for name, value in sorted(settings.items() - self._recorded_device.items()):
             change = Step("other", f"bench.device.{name} = {value!r}")
             self._recorder.note(lambda change=change: change)  # type: ignore[misc]
         self._recorded_device = settings
-        self._recorder.note(step)
+        for step in steps:
+            self._recorder.note(step)
 
     # What each role supplies.
 

@@ -72,8 +72,7 @@ class CompleterBench(Bench):
                 request.dst = self.accelerator_id
         sequence = RequestSequence(requests)
         await sequence.start(self.agent.sequencer)
-        for transaction in sequence.transactions:
-            self._record(partial(_step, transaction))
+        self._record(*[partial(_step, transaction) for transaction in sequence.transactions])
         return sequence.transactions
 
     async def complete(self, requests: Iterable[Request]) -> list[Transaction]:

@@ -2,21 +2,38 @@
 
 from collections.abc import Callable, Iterable
 
-from pyuvm import uvm_sequence, uvm_sequence_item, uvm_sequencer
+from pyuvm import uvm_component, uvm_seq_item_export, uvm_sequence, uvm_sequence_item, uvm_sequencer
 
 from ualink.protocol.upli import Request, Response, Transaction
 from ualink.protocol.upli.checks.command_scoreboard import DeviceCommand
 
 
+class _Export(uvm_seq_item_export):
+    async def get_next_item(self) -> uvm_sequence_item:
+        item: uvm_sequence_item = await self.req_q.get()
+        self.current_item = item
+        return item
+
+
 class Sequencer(uvm_sequencer):
-    """First come, first served, as pyuvm's is, but with no task in between."""
+    """First come, first served, in two task switches an item where pyuvm's takes five.
+
+    Our drivers take an item in no time, so `start_item` has nothing to wait for.
+    """
 
     bypass: Callable[[Request], Transaction] | None = None
     """If set, a `RequestSequence` calls this, and makes no items."""
 
+    def __init__(self, name: str, parent: uvm_component) -> None:
+        super().__init__(name, parent)
+        self.seq_item_export = _Export("direct_export", self)
+
     async def start_item(self, item: uvm_sequence_item) -> None:
-        await self.put_req(item)
-        await item.start_condition.wait()
+        pass
+
+    async def finish_item(self, item: uvm_sequence_item) -> None:
+        self.seq_item_export.req_q.put_nowait(item)
+        await item.finish_condition.wait()
 
 
 class RequestItem(uvm_sequence_item):

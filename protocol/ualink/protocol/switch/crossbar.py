@@ -22,6 +22,8 @@ class Traffic(Enum):
     READ_RESPONSE = "Read Response"
     WRITE_RESPONSE = "Write Response"
 
+    __hash__ = object.__hash__  # Enum's own is Python, and each item looks its queue up.
+
     @classmethod
     def of(cls, item: Request | Response) -> "Traffic":
         if isinstance(item, Request):

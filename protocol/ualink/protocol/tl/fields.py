@@ -16,7 +16,7 @@ from ualink.protocol.tl.layouts import (
 )
 from ualink.protocol.tl.transfers import ResponsePart, Transfer
 from ualink.protocol.upli.encodings import BEAT_BYTES, CARRIES_DATA, READ, WRITE, WRITE_FULL
-from ualink.protocol.upli.transactions import Payload, Request
+from ualink.protocol.upli.transactions import ANY, Payload, Request
 
 COMPRESSED_COMMANDS: dict[int, int] = {READ: 0b000, WRITE: 0b100, WRITE_FULL: 0b110}
 _EXPANDED_COMMANDS = {code: cmd for cmd, code in COMPRESSED_COMMANDS.items()}
@@ -148,8 +148,8 @@ def _compressed_request(
     cmd = _EXPANDED_COMMANDS.get(cmd, RESERVED_COMMAND)
     beats = length + 1 if cmd & CARRIES_DATA else 0
     sizes = 16 * length + 15, max(beats - 1, 0)
-    request = Request(cmd, addr << 6, *sizes, _implied_attr(cmd), metadata, asi, src, dst, tag, vc)
-    request.data = [_AWAITED] * beats
+    header = _implied_attr(cmd), metadata, asi, src, dst, tag, vc, ANY, 0
+    request = Request(cmd, addr << 6, *sizes, *header, [_AWAITED] * beats)
     return Carrier(CREQ, request, bool(pool), False, way)
 
 
@@ -181,7 +181,7 @@ def _single_beat_response(
 def _write_or_multi_beat_response(
     dst: int, tag: int, vc: int, pool: int, is_read: int, length: int
 ) -> Carrier:
-    part = ResponsePart(0, 0, dst, tag, vc, data=[_AWAITED] * (length + 1) * is_read)
+    part = ResponsePart(0, 0, dst, tag, vc, 0, 0, [_AWAITED] * (length + 1) if is_read else [])
     return Carrier(CRSP_MULTI, part, bool(pool))
 
 

@@ -34,12 +34,13 @@ class Flit(NamedTuple):
         if len(octets) != FLIT_BYTES:
             raise UsageError(f"a TL flit has {FLIT_BYTES} bytes, not {len(octets)}")
         bits = int.from_bytes(octets, "little")
-        return cls(bits & HALF, bits >> HALF_BITS, bool(m0), bool(m1))
+        return tuple.__new__(cls, (bits & HALF, bits >> HALF_BITS, bool(m0), bool(m1)))
 
     def __bytes__(self) -> bytes:
-        if self.lower >> HALF_BITS or self.upper >> HALF_BITS:
+        lower, upper, _, _ = self
+        if (lower | upper) >> HALF_BITS:
             raise UsageError(f"each half of a flit is a number of {HALF_BITS} bits")
-        return (self.lower | self.upper << HALF_BITS).to_bytes(FLIT_BYTES, "little")
+        return (lower | upper << HALF_BITS).to_bytes(FLIT_BYTES, "little")
 
 
 class Half(StrEnum):

@@ -31,6 +31,7 @@ def lowest_lane(lanes: int) -> int:
     return (lanes & -lanes).bit_length() - 1
 
 
+@lru_cache(maxsize=1024)  # A beat's sender, its checker and its receiver all ask.
 def data_parity(data: int) -> int:
     """Eight even-parity bits, bit i for lanes 8i..8i+7 (3.1.1)."""
     data ^= data >> 32

@@ -7,6 +7,7 @@ order here is ours: all that one side drives in one cycle is one integer, its *p
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields
 from enum import Enum
+from functools import lru_cache
 from typing import Any, Generic, NamedTuple, TypeVar
 
 from ualink.protocol.layout import Field, Layout
@@ -62,7 +63,8 @@ class RdRspBeat(NamedTuple):
 def assemble(final: RdRspBeat | WrRspBeat, data: Mapping[int, Payload]) -> Response:
     """The Response that this beat ends, given its data by offset."""
     status, src, dst, tag, vc, port, auth_tag = final[:7]
-    return Response(status, src, dst, tag, vc, port, auth_tag, [data[at] for at in sorted(data)])
+    beats = [data[at] for at in sorted(data)] if len(data) > 1 else [*data.values()]
+    return Response(status, src, dst, tag, vc, port, auth_tag, beats)
 
 
 # The first bits of either side's pins.
@@ -110,6 +112,7 @@ def returned_credits(word: int, port: int) -> tuple[int, int, int]:
     return word >> _CREDIT_POOL_LSB + port & 1, detail & 3, (detail >> 2 & 3) + 1
 
 
+@lru_cache(maxsize=1024)
 def with_credit_parity(word: int) -> int:
     word &= ~(CREDIT_VLD_PARITY | CREDIT_PARITY)
     if (word & CREDIT_VLD).bit_count() & 1:
@@ -180,7 +183,9 @@ class Channel(Generic[_Beat]):
         for group, bit in self._parity_groups:
             if (word & group).bit_count() & 1:
                 word ^= bit
-        return word ^ self.data_parity_errors(word) << self._data_parity_lsb
+        if self.has_data:
+            word ^= self.data_parity_errors(word) << self._data_parity_lsb
+        return word
 
     def data_parity_errors(self, word: int) -> int:
         """Bit i is set if lanes 8i..8i+7 disagree with their parity bit."""

@@ -230,11 +230,12 @@ class DataLink:
     def _next_tl_flit(self) -> Flit | None:
         if not (self._sends_tl and self.basics.admits_tl_flit):
             return None
-        if self._happens(self.habits.empty_slot):
+        if self.habits.empty_slot and self._happens(self.habits.empty_slot):
             return None
         flit = self.queue.popleft() if self.queue else self.source() if self.source else None
         if flit is not None:
-            check_type(flit, Flit, "a DL sends each TL flit as a Flit, as from Flit.from_bytes")
+            if type(flit) is not Flit:
+                check_type(flit, Flit, "a DL sends each TL flit as a Flit, as from Flit.from_bytes")
             self.basics.tl_flit_sent()
         return flit
 
@@ -275,9 +276,10 @@ class DataLink:
     def _unpack(self, flit: DlFlit) -> list[Flit]:
         delivered, receives = [], self.channels.receives(TL_CHANNEL)
         for piece in self._walker.pieces(flit):
-            if piece.use is Use.ALT:
+            if piece.completes is not None:
+                if receives:
+                    delivered.append(piece.completes)
+            elif piece.use is Use.ALT:
                 self.messenger.receive(piece.dword)
                 receives = self.channels.receives(TL_CHANNEL)
-            elif piece.completes is not None and receives:
-                delivered.append(piece.completes)
         return delivered

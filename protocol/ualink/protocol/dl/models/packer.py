@@ -10,6 +10,7 @@ Contents = tuple[bytes, bytes]
 """The segment headers and the payload."""
 
 _HALF_BYTES = SECTOR_BYTES * HALF_SEGMENT
+_MESSAGE_LSB = [field.lsb for field in MESSAGE_BITS]
 
 
 class Packer:
@@ -30,7 +31,7 @@ class Packer:
             later_slot = int(len(segment) < _HALF_BYTES)
             for slot, fill_to in (0, _HALF_BYTES), (later_slot, size):
                 if len(segment) < size and (flit := self._tl_flit()) is not None:
-                    header |= SLOTS[slot] | (flit.m1 << 1 | flit.m0) << MESSAGE_BITS[slot].lsb
+                    header |= SLOTS[slot] | (flit.m1 << 1 | flit.m0) << _MESSAGE_LSB[slot]
                     segment += bytes(flit)
                 else:
                     segment = segment.ljust(fill_to, b"\0")

@@ -32,7 +32,8 @@ from ualink.protocol.wording import counted
 
 _HISTORY = 6
 _MESSAGE_TYPES = frozenset(MessageType)
-_DATA = Half.DATA
+# A member of an enum is slow to look up.
+_DATA, _CONTROL, _MANDATORY_NOP = Half.DATA, Half.CONTROL, Half.MANDATORY_NOP
 
 
 @dataclass(slots=True)
@@ -126,8 +127,10 @@ class Unpacker:
         lower, upper, m0, m1 = flit
         if self._owed > 1 and not (m0 or m1):
             found.halves = self._read_payload(found, lower), self._read_payload(found, upper)
-        else:
+        elif self._owed or lower or m0 or m1:
             found.halves = self._read_lower(found), self._read_upper(found)
+        else:
+            self._check_mandatory_nop(found)
         if found.carriers:
             self._check_rates(found.carriers)
         self.request_allowance += self.request_allowance < REQUEST_ALLOWANCE
@@ -154,7 +157,7 @@ class Unpacker:
             return self._read_payload(found, flit.lower)
         if flit.lower:
             self._read_control(found)
-        return Half.CONTROL
+        return _CONTROL
 
     def _read_upper(self, found: Unpacked) -> Half:
         flit = found.flit
@@ -166,7 +169,7 @@ class Unpacker:
         if self._owed:
             return self._read_payload(found, flit.upper)
         self._check_mandatory_nop(found)
-        return Half.MANDATORY_NOP
+        return _MANDATORY_NOP
 
     def _read_control(self, found: Unpacked) -> None:
         judge = self.judge

@@ -163,6 +163,8 @@ class LinkEnd:
         now, cap, carriers = self._flits_sent, self._back_off.flow_control, []
         if self.is_up and not (self.config.auth and self._framer.owed):
             carriers = self._packer.choose(SECTORS - min(self._returns.fields_due(now), cap))
+        if not (self._returns.pending or self.packing.scatter):
+            return carriers, {}
         sectors = free_sectors(carriers)
         if self.packing.scatter:
             self._random.shuffle(sectors)

@@ -23,6 +23,7 @@ from ualink.protocol.upli.transactions import Request
 
 _REQUESTS, _READS, _WRITES = _QUEUES = range(3)
 _FULL_ALLOWANCES = REQUEST_ALLOWANCE, RESPONSE_ALLOWANCE
+_SECTOR = attrgetter("sector")
 _TURNS = [[(first + turn) % len(_QUEUES) for turn in _QUEUES] for first in _QUEUES]
 
 KIND_OF_FIELD = (
@@ -91,7 +92,8 @@ class Packer:
         if not any(self._queues) and not self.packing.scatter:
             return []
         self._chosen, self._sectors_used = [[], [], []], 0
-        while turns := [queue for queue in turns if self._take(queue, room)]:
+        queues = self._queues
+        while turns := [queue for queue in turns if queues[queue] and self._take(queue, room)]:
             pass
         if room - self._sectors_used == 1:
             self._fill_last_sector(room)
@@ -100,7 +102,7 @@ class Packer:
         else:
             seat(self._chosen)
         requests, reads, writes = self._chosen
-        return sorted([*requests, *reads, *writes], key=attrgetter("sector"))
+        return sorted(requests + reads + writes, key=_SECTOR)
 
     def _fill_last_sector(self, room: int) -> None:
         """A one-sector Response can wait for company, if a Request then fills the half."""

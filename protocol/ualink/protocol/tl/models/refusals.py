@@ -6,11 +6,15 @@ from ualink.protocol.errors import UsageError
 from ualink.protocol.tl.config import StreamConfig
 from ualink.protocol.tl.fields import Carrier, encode, response_forms, why_not_compressible
 from ualink.protocol.tl.flits import AUTH_TAG_BITS, AUTH_TAG_SLOTS, SECTORS
-from ualink.protocol.tl.layouts import CREQ, FIELD_SECTORS, UREQ, URSP
+from ualink.protocol.tl.layouts import CREQ, FIELD_SECTORS, LAYOUTS, UREQ, URSP
 from ualink.protocol.tl.models.seating import footprint
 from ualink.protocol.tl.transfers import Transfer
 from ualink.protocol.upli.encodings import CARRIES_DATA, ISOLATE, LEGAL_COMMANDS
 from ualink.protocol.upli.transactions import ANY, Request
+
+_refuse_misfits_of_a_response = LAYOUTS[URSP].writer(
+    ["status", "src", "dst", "tag", "vc", "offset"]
+)
 
 
 def refuse_transfer(transfer: Transfer, config: StreamConfig) -> None:
@@ -30,7 +34,12 @@ def refuse_transfer(transfer: Transfer, config: StreamConfig) -> None:
         problem = f"{beats} beats of data, which ReqCmd and ReqNumBeats do not call for"
     if problem:
         raise UsageError(f"{transfer} has {problem}")
-    encode(Carrier(UREQ if isinstance(transfer, Request) else URSP, transfer))
+    if isinstance(transfer, Request):
+        encode(Carrier(UREQ, transfer))
+    elif beats > 1:
+        encode(Carrier(URSP, transfer))
+    else:
+        _refuse_misfits_of_a_response(transfer)
 
 
 def refuse_control(carriers: Sequence[Carrier], config: StreamConfig) -> None:

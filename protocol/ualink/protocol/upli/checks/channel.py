@@ -20,6 +20,7 @@ _PARITY_RULES = {
     "RdRspParity": "UPLI.parity-rdrsp-fields",
 }
 _INTACT = Damage.NONE
+_VALID = VLD | VLD_PARITY
 
 
 class Rotation:
@@ -58,7 +59,7 @@ class ChannelChecker(Generic[_Beat]):
 
     def observe(self, word: int) -> _Beat | None:
         """The cycle's beat, unless there is none that a receiver could use."""
-        if word & (VLD | VLD_PARITY):
+        if word & _VALID:
             return self._observe_beat(word)
         auth_tag = word & self._channel.auth_tag_mask
         if self._channel.auth_tag_mask and (
@@ -73,7 +74,7 @@ class ChannelChecker(Generic[_Beat]):
         context, channel, check = self._context, self._channel, self._judge.check
         port = word >> PORT_LSB & 3
         context.port = port if word & VLD else None
-        intact = word & (VLD | VLD_PARITY) == VLD | VLD_PARITY
+        intact = word & _VALID == _VALID
         if fail := check("UPLI.parity-valid", intact):
             fail(f"{channel.name}VldParity = {word & VLD}", f"{1 - (word & VLD)}")
         self.damage = _INTACT

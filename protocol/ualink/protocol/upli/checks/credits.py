@@ -24,7 +24,8 @@ _POOL = 4
 
 _INIT_DONE_CYCLES = 2
 _NEVER = 1 << 62
-_STATE = CREDIT_VLD | CREDIT_VLD_PARITY | CREDITS.mask("init_done")
+_VALID_GROUP, _FIELDS_GROUP = CREDIT_VLD | CREDIT_VLD_PARITY, CREDIT_FIELDS | CREDIT_PARITY
+_STATE = _VALID_GROUP | CREDITS.mask("init_done")
 _AFTER_ACK_RULE = {
     Side.ORIGINATOR: "CONN.orig-credits-after-ack",
     Side.COMPLETER: "CONN.comp-credits-after-ack",
@@ -47,6 +48,7 @@ class CreditChecker:
         self._channel = channel
         self._handshake = handshake
         self._receiver = channel.sender.peer
+        self._after_ack_rule = _AFTER_ACK_RULE[self._receiver]
         self._of_sender = context.judge(channel.sender, channel)
         self._of_receiver = context.judge(self._receiver, channel)
         self._balances = [[0] * 5 for _ in range(4)]
@@ -69,11 +71,11 @@ class CreditChecker:
         context.port = None
         valid, init_done = word & CREDIT_VLD, word >> INIT_DONE_LSB & 0xF
         intact = True
-        odd = (word & (CREDIT_VLD | CREDIT_VLD_PARITY)).bit_count() & 1
+        odd = (word & _VALID_GROUP).bit_count() & 1
         if fail := check("UPLI.parity-credit-valid", not odd):
             intact = False
             fail(f"even parity over {name}CreditVld = {valid:#06b}", "odd parity")
-        odd = (word & (CREDIT_FIELDS | CREDIT_PARITY)).bit_count() & 1
+        odd = (word & _FIELDS_GROUP).bit_count() & 1
         if valid and (fail := check("UPLI.parity-credit-fields", not odd)):
             intact = False
             fail(f"{name}CreditParity even over Pool, VC and Num of all four ports", "odd parity")
@@ -82,7 +84,7 @@ class CreditChecker:
             context.events.append(ControlError(self._channel, self._channel.sender))
         if (valid or init_done) and (
             fail := check(
-                _AFTER_ACK_RULE[self._receiver],
+                self._after_ack_rule,
                 self._handshake.complete or self._handshake.connected(self._receiver),
             )
         ):

@@ -200,7 +200,7 @@ class InterfaceChecker:
             bursts.check_for_gaps()
         if self._read_responses.under_way:
             self._read_responses.check_for_gaps()
-        for credits in self._credits.values():
+        for credits in req.credits, orig_data.credits, wr_rsp.credits, rd_rsp.credits:
             if credits.refunds:
                 credits.match_refunds()
 
