@@ -7,6 +7,8 @@ _SIGNALS = (
     *("OrigDataOffset", "OrigDataByteEn", "OrigData"),
     *("RdRspTag", "RdRspAuthTag", "RdRspData", "RdRspRoute"),
     *("WrRspTag", "WrRspAuthTag", "WrRspRoute"),
+    *("ReqVld", "OrigDataVld", "RdRspVld", "WrRspVld"),
+    *("ReqVldParity", "OrigDataVldParity", "RdRspVldParity", "WrRspVldParity"),
 )
 
 

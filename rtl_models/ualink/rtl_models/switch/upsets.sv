@@ -23,7 +23,9 @@ module ual_switch_upsets
     ReqTag, ReqAddr, ReqAuthTag, ReqRoute,
     OrigDataOffset, OrigDataByteEn, OrigData,
     RdRspTag, RdRspAuthTag, RdRspData, RdRspRoute,
-    WrRspTag, WrRspAuthTag, WrRspRoute
+    WrRspTag, WrRspAuthTag, WrRspRoute,
+    ReqVld, OrigDataVld, RdRspVld, WrRspVld,
+    ReqVldParity, OrigDataVldParity, RdRspVldParity, WrRspVldParity
   } signal_e;
 
   localparam item_t WrongVc = '{vc: 1, default: 0};
@@ -33,6 +35,8 @@ module ual_switch_upsets
     req_bit.beat.tag[0]      = signal == ReqTag;
     req_bit.beat.addr[8]     = signal == ReqAddr;
     req_bit.beat.auth_tag[0] = signal == ReqAuthTag;
+    req_bit.beat.vld         = signal == ReqVld;
+    req_bit.beat.vld_parity  = signal == ReqVldParity;
   endfunction
 
   function automatic orig_data_t orig_data_bit(logic [9:0] signal);
@@ -40,6 +44,8 @@ module ual_switch_upsets
     orig_data_bit.offset[0]  = signal == OrigDataOffset;
     orig_data_bit.byte_en[0] = signal == OrigDataByteEn;
     orig_data_bit.data[511]  = signal == OrigData;
+    orig_data_bit.vld        = signal == OrigDataVld;
+    orig_data_bit.vld_parity = signal == OrigDataVldParity;
   endfunction
 
   function automatic stored_rd_rsp_t rd_rsp_bit(logic [9:0] signal);
@@ -47,12 +53,16 @@ module ual_switch_upsets
     rd_rsp_bit.beat.tag[0]      = signal == RdRspTag;
     rd_rsp_bit.beat.auth_tag[0] = signal == RdRspAuthTag;
     rd_rsp_bit.beat.data[0]     = signal == RdRspData;
+    rd_rsp_bit.beat.vld         = signal == RdRspVld;
+    rd_rsp_bit.beat.vld_parity  = signal == RdRspVldParity;
   endfunction
 
   function automatic stored_wr_rsp_t wr_rsp_bit(logic [9:0] signal);
     wr_rsp_bit                  = '0;
     wr_rsp_bit.beat.tag[0]      = signal == WrRspTag;
     wr_rsp_bit.beat.auth_tag[0] = signal == WrRspAuthTag;
+    wr_rsp_bit.beat.vld         = signal == WrRspVld;
+    wr_rsp_bit.beat.vld_parity  = signal == WrRspVldParity;
   endfunction
 
   `define UAL_UPSET_BEAT(plane, part, mask) \

@@ -1,6 +1,7 @@
 """Protocol Errors that take a Switch's Responses, its ports or its buffers to commit (3.1.2)."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 from ualink.binding import Role
 from ualink.conformance.case import case
@@ -111,3 +112,42 @@ async def misplaced_and_unpaid_beats(bench: SwitchBench) -> None:
             await _commit(bench, _ABSENT_PORT, channel, Rewrite(channel, {"port": ports}))
     for channel in CHANNELS if _OVERRUN in detects else ():
         await _overrun(bench, channel)
+
+
+@case(roles=[Role.SWITCH_CORE], rules=[_RULE])
+async def burst_overruns_the_last_buffer(bench: SwitchBench) -> None:
+    """Only its first beat has a credit. After recovery, what waited may be lost but not changed."""
+    await bench.require(_OVERRUN in bench.design.detects, "the design does not claim to detect it")
+    await bench.require_hooks("recover")
+    bench.misbehave()
+    bench.excuse(*ECHOES, _OVERRUN)
+    await bench.reset(LEAST_CREDIT)
+    await bench.require(bench.max_beats > 1, "the design grants too few credits for a burst")
+    agent = bench.ingress[_A.station]
+    patience = await warm_up(bench, agent, write=True)
+    for paid in range(1, min(bench.max_beats, 3)):
+        await bench.reset(replace(LEAST_CREDIT, pool_chance=0))
+        await bench.drain()
+        # This write takes the way out's only Req credit. The buffers then fill across their end.
+        way_out = bench.egress[_B.station].model.returners[REQ]
+        way_out.withheld = 1
+        await bench.send([(_A, _B, bench.write(1, bench.vcs[0]))])
+        await bench.quiet(patience)
+        credits, first = agent.checker.credits(ORIG_DATA), bench.vcs[0]
+        shares = [(vc, credits.granted(0, vc)[1]) for vc in bench.vcs]
+        shares.append((first, credits.granted(0, first)[0]))
+        *shares, (last, rest) = [(vc, count) for vc, count in shares if count]
+        for vc, count in (*shares, (last, max(rest - paid, 0))):
+            lengths = [2] * (count // 2) + [1] * (count % 2)
+            await bench.send((_A, _B, bench.write(beats, vc)) for beats in lengths)
+        await bench.quiet(patience)
+        if not agent.model.unsent:  # Or the Requests' credits have run out first.
+            bench.expect_drop_mode(agent)
+            agent.model.forge_credits(ORIG_DATA, 0, 1)
+            await bench.send([(_A, _B, bench.write(paid + 1, last))])
+            await bench.quiet(patience)
+            await bench.call_hook("recover")
+            await bench.send([(_A, _B, bench.write(1, first))])
+            await bench.quiet(patience)
+        way_out.withheld = 0
+        await bench.quiet(patience)

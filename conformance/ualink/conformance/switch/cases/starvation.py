@@ -232,3 +232,64 @@ async def long_bursts_contend_with_short_ones(bench: SwitchBench) -> None:
     flows = _in_turn([short, long])
     sent = await bench.complete(flows)
     _expect_answers_in_turn(bench, _ELSEWHERE, "Read Responses", flows, sent)
+
+
+@case(roles=_SWITCH, rules=[_ELSEWHERE])
+async def writes_contend_past_a_stalled_write(bench: SwitchBench) -> None:
+    """A write lacks data credits. Two VCs that write past it take turns, amid Reads on a third."""
+    count = _enough(bench) // 2
+    await bench.require(2 * count <= bench.design.largest_grant, "it takes a larger grant")
+    await bench.reset(replace(PLAIN, pool_credits=0, vc_credits=2 * count), only=Side.COMPLETER)
+    ports, vcs = bench.switch_ports, list(bench.vcs)
+    is_enough = min(len(ports), len(vcs)) > 3 and bench.max_beats > 1
+    await bench.require(is_enough, "it takes four stations, four VCs and bursts")
+    first = bench.random.randrange(len(vcs))
+    stalled, reader, busy, rare = zip(ports, vcs[first:] + vcs[:first], strict=False)
+
+    def writes(source: tuple[SwitchPort, int], number: int) -> list[Flow]:
+        return [(source[0], _B, bench.write(2, source[1])) for _ in range(number)]
+
+    data_credits = bench.egress[_B.station].model.returners[ORIG_DATA]
+    await bench.drain()  # The whole grant must be in before refunds stop.
+    data_credits.withheld = 1
+    await bench.send(writes(stalled, count + 1))
+    await bench.until(lambda: len(bench.arrivals) >= count)
+    await bench.quiet(32)
+    bench.arrivals.clear()
+    reads = _reads(bench, reader[0], count, reader[1])
+    await bench.send(_in_turn([writes(busy, count), reads, writes(rare, _FEW)]))
+    await bench.within(lambda: len(bench.arrivals) >= 2 * count + _FEW, 64)
+    _expect_turns(bench, _ELSEWHERE, "Requests", _sources_of_arrivals(bench))
+    data_credits.withheld = 0
+
+
+@case(roles=_SWITCH, rules=[_ELSEWHERE])
+async def read_passes_once_the_pool_is_empty(bench: SwitchBench) -> None:
+    """A burst empties the pool. After a rest, its VC must pass another that has no data credit."""
+    await bench.require(bench.design.independent_vcs, "it does not claim independent_vcs")
+    await bench.reset()
+    await bench.require(len(bench.vcs) > 1, "only one VC has credits on every channel")
+    await bench.require(bench.max_beats == 4, "the design grants too few credits for a burst")
+    for stalled, other in pairwise([*bench.vcs, bench.vcs[0]]):
+        await bench.reset(replace(PLAIN, pool_credits=4, vc_credits=4), only=Side.COMPLETER)
+        await bench.complete([(_A, _B, bench.write(1, stalled))])
+        data_credits = bench.egress[_B.station].model.returners[ORIG_DATA]
+        data_credits.withheld = 1
+        bench.arrivals.clear()
+        await bench.send([(_A, _B, bench.write(4, stalled))])
+        await bench.until(lambda: bench.arrivals)
+        await bench.send((_A, _B, bench.write(4, other)) for _ in range(2))
+        # A design that spends the pool first has left the other VC only its own credits.
+        if not await bench.within(lambda: len(bench.arrivals) >= 3, 64):
+            data_credits.withheld = 0
+            await bench.drain()
+            continue
+        await bench.quiet(8)
+        await bench.send([(_A, _B, bench.write(1, stalled))])
+        await bench.quiet(24)
+        await bench.send(_reads(bench, _B, 1, other))
+        has_passed = await bench.within(lambda: len(bench.arrivals) > 3)
+        expected = f"a Read on VC {other} passes a write on VC {stalled}, as independent_vcs claims"
+        bench.expect(_ELSEWHERE, has_passed, expected, "it still waits")
+        data_credits.withheld = 0
+        await bench.drain()

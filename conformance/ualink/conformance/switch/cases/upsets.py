@@ -22,6 +22,7 @@ _CONTROL: _Signals = {
     WR_RSP: ("WrRspTag", "WrRspAuthTag", "WrRspRoute"),
 }
 _DATA: _Signals = {ORIG_DATA: ("OrigData", "OrigDataByteEn"), RD_RSP: ("RdRspData",)}
+_VALID: _Signals = {each: (f"{each.name}Vld", f"{each.name}VldParity") for each in _CONTROL}
 
 
 @dataclass
@@ -63,8 +64,8 @@ class _Victim:
         bench, (at, to) = self.bench, self._ends
         bench.answer, bench.routes_after_reset = self._answer, False
         await bench.reset(connect=False, seed=seed)
-        self._receiver = bench.receiver(self.channel, to.station)
-        self._receiver.model.returners[self.channel].init_done_withheld = 1
+        self.receiver = bench.receiver(self.channel, to.station)
+        self.receiver.model.returners[self.channel].init_done_withheld = 1
         for here, there in ((at, to), (to, at)):
             await bench.set_route(here.station, bench.ids[there], there)
         await bench.connect()
@@ -78,13 +79,13 @@ class _Victim:
     async def leaves(self) -> int | None:
         """Open the way. Returns the word of the first beat to leave on the channel, if one does."""
         channel = self.channel
-        self._receiver.model.returners[channel].init_done_withheld = 0
-        half = self._receiver.config.bus[channel.sender]
+        self.receiver.model.returners[channel].init_done_withheld = 0
+        half = self.receiver.config.bus[channel.sender]
         has_left = await self.bench.within(lambda: half.pins >> channel.lsb & VLD, self.patience)
         return half.pins >> channel.lsb & channel.word_mask if has_left else None
 
     def expect_drop_mode(self) -> None:
-        self.bench.expect_drop_mode(self._receiver)
+        self.bench.expect_drop_mode(self.receiver)
 
 
 async def _upsets(bench: SwitchBench, signals: _Signals) -> AsyncIterator[_Victim]:
@@ -152,3 +153,22 @@ async def data_bits_flip_in_the_core(bench: SwitchBench) -> None:
             bench.scoreboard.fault_in_core = False
             await bench.complete([victim.flow()])
         await _expect_reported(bench, "RAS.data-error-reported", "data_error", victim)
+
+
+@case(roles=_SWITCH, rules=["RAS.core-control-error-drop-mode"])
+async def valid_bits_flip_in_the_core(bench: SwitchBench) -> None:
+    """A stored Vld or its parity flips. The core makes both afresh, or reports a Control Error."""
+    rule = "RAS.core-control-error-drop-mode"
+    await bench.require_hooks("status")
+    async for victim in _upsets(bench, _VALID):
+        what = f"a flipped bit of {victim.signal} in the core"
+        victim.expect_drop_mode()
+        with bench.probing(rule, what):
+            word = await victim.leaves()
+            if word is None:
+                is_reported = await bench.stations_with("control_error")
+                expected = f"the beat with {what}, or a Control Error"
+                bench.expect(rule, is_reported, expected, "it was lost, and no flag says so")
+            elif bench.has(victim.receiver, f"{victim.channel.name}VldParity"):
+                is_sound = victim.channel.layout.fields["vld_parity"].of(word)
+                bench.expect(rule, is_sound, f"no beat with {what}", "it left with bad parity")
