@@ -1,6 +1,7 @@
 """The plug-in, as an installed package gives it to a user's pytest."""
 
 import os
+import re
 import subprocess
 import sys
 
@@ -43,7 +44,7 @@ def test_outcomes(tmp_path):
     )
     design = scratchpad(tmp_path, top='defines = { PLANT_BUG = 1 }\nwaivers = "../waivers.toml"')
     done = run_pytest(design.parent, design.name, "-k", "refunds_in or tag_bit or tdm_phase")
-    assert "1 failed, 1 passed, 1 skipped, 44 deselected, 1 xfailed" in done.stdout
+    assert re.search(r"1 failed, 1 passed, 1 skipped, \d+ deselected, 1 xfailed", done.stdout)
     assert "FAIL UPLI.credit-not-exceeded" in done.stdout
     assert "the design has one port to a station" in done.stdout
     (waves,) = design.parent.glob("ualink-results/pytest/*/cases/*/*/waves.fst")
