@@ -32,7 +32,10 @@ def completer():
             Selection(rules=["UPLI.parity-valid"]),
             ["plain_traffic", "awkward_traffic", "long_idles_and_slow_refunds"],
         ),
-        (Selection(["init"], sections=["2"]), ["glitch_on_init_done", "init_done_falls_later"]),
+        (
+            Selection(["init"], sections=["2"]),
+            ["glitch_on_init_done", "init_done_falls_later", "reads_wait_for_init_done"],
+        ),
         (Selection(["handshake"], sections=["4.1"]), []),
         (Selection(["handshake"], sections=["4.3."]), ["handshake_in_every_order"]),
     ],

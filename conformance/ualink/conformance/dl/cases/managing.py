@@ -208,7 +208,7 @@ async def _expect_no_counts(bench: DlBench) -> None:
         bench.expect(_COUNTER_RULES[name], not counts[name], expected, f"{counts[name]}")
 
 
-@case(roles=[Role.DL], rules=["DL.rate-change-announce"])
+@case(roles=[Role.DL], rules=["DL.rate-change-via-refclk"])
 async def two_changes_of_clock_are_ordered(bench: DlBench) -> None:
     """The second order comes before the first notification can go. Each is carried out."""
     await bench.require("accelerator" in bench.design.devices, "a Switch never changes its clock")

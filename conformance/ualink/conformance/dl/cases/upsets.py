@@ -42,7 +42,7 @@ async def bit_flips_in_the_replay_buffer(bench: DlBench) -> None:
         await _expect_down_if_contained(bench)
 
 
-@case(roles=[Role.DL], rules=["DL.pack-carry-over", "DL.contain-link-down"])
+@case(roles=[Role.DL], rules=["DL.contain-link-down"])
 async def bit_flips_in_the_carry_over(bench: DlBench) -> None:
     """It is in the part of a TL flit that waits for the next half segment."""
     await bench.require_hooks("flip_stored_bit")

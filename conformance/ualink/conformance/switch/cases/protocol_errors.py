@@ -114,7 +114,7 @@ async def misplaced_and_unpaid_beats(bench: SwitchBench) -> None:
         await _overrun(bench, channel)
 
 
-@case(roles=[Role.SWITCH_CORE], rules=[_RULE])
+@case(roles=[Role.SWITCH_CORE])
 async def burst_overruns_the_last_buffer(bench: SwitchBench) -> None:
     """Only its first beat has a credit. After recovery, what waited may be lost but not changed."""
     await bench.require(_OVERRUN in bench.design.detects, "the design does not claim to detect it")

@@ -13,7 +13,6 @@ from ualink.protocol.upli import ORIG_DATA, RD_RSP, REQ, WR_RSP, Transaction
 from ualink.protocol.upli.encodings import VIRTUAL_CHANNELS
 from ualink.protocol.upli.signals import CHANNELS, AnyChannel
 
-_RULES = [f"RAS.{device}-protocol-error-as-control" for device in ("accelerator", "switch")]
 _MOST_PORTS = 4
 _LONGEST_FLOOD = 300
 
@@ -37,7 +36,7 @@ async def _expect_drop_mode(bench: TlBench, what: str, patience: int) -> None:
     expect_reported(bench, what, await bench.status(bench.ingress))
 
 
-@case(roles=[Role.TL], rules=_RULES)
+@case(roles=[Role.TL])
 async def responses_for_a_missing_port(bench: TlBench) -> None:
     """A beat of each Response channel names each port that the bifurcation lacks."""
     await _start(bench, "UPLI.port-id-in-range")
@@ -71,7 +70,7 @@ async def _flood(bench: TlBench, channel: AnyChannel) -> list[Transaction]:
     return sent or await bench.send(outbound(bench, requests))
 
 
-@case(roles=[Role.TL], rules=_RULES)
+@case(roles=[Role.TL])
 async def upli_credits_overrun(bench: TlBench) -> None:
     """Send past the credits of each channel. The design may serve it all, or else must drop."""
     await _start(bench, "UPLI.credit-not-exceeded")

@@ -130,7 +130,7 @@ async def _expect_to_carry_on(bench: LoneTlBench, port: int) -> None:
     await bench.drain()
 
 
-@case(roles=[Role.TL], rules=["RAS.control-protected"])
+@case(roles=[Role.TL])
 async def bursts_cut_by_their_sender(bench: LoneTlBench) -> None:
     """A neighbour in Drop Mode ends a burst early. The rest may not be made up as good data."""
     await bench.reset()
