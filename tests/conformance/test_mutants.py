@@ -7,6 +7,7 @@ import pytest
 from ualink import rtl_models
 from ualink.binding import Description, DescriptionError, Role, load_description
 from ualink.binding.elaboration import compile_top
+from ualink.conformance.design import Choices, open_design
 from ualink.conformance.mutation.equivalents import load_equivalents
 from ualink.conformance.mutation.mutants import Population, weave
 from ualink.conformance.weaving import SELECTOR_PACKAGE
@@ -132,3 +133,9 @@ def test_a_mutant_is_set_aside_once_and_with_a_reason(entries, message, tmp_path
     (tmp_path / "legal.toml").write_text(f"format = 1\n[[mutant]]\n{entries}\n")
     with pytest.raises(DescriptionError, match=f"(?s)legal.toml.*{message}"):
         load_equivalents([tmp_path / "legal.toml"])
+
+
+def test_a_design_with_a_mutant_is_named_so():
+    (mutant,) = Population(load_description(rtl_models.DESCRIPTIONS["completer"])).draw(1, 1)
+    design = open_design("completer", Choices(mutant=mutant.id))
+    assert design.name == f"completer with mutant {mutant.id}"

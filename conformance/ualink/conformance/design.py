@@ -126,7 +126,9 @@ def open_design(
     additions = load_additions(description.cases, description.role)
     rules = {**all_rules(), **additions.rules}
     return Design(
-        name.removesuffix(".toml") + (f":{choices.variant}" if choices.variant else ""),
+        name.removesuffix(".toml")
+        + (f":{choices.variant}" if choices.variant else "")
+        + (f" with mutant {choices.mutant}" if choices.mutant else ""),
         name,
         choices,
         path.parent.resolve(),

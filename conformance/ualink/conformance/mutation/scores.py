@@ -79,7 +79,10 @@ class Scores:
         lines = [f"{title}:"] * bool(chosen)
         for mutant, fate, *_ in sorted(chosen, key=lambda e: (e.mutant.file, e.mutant.line)):
             lines += [str(mutant), f"    {fate.detail}"]
-        return lines + [f"To see one: {each.rerun}" for each in chosen[:1] if status == "survived"]
+        if chosen and status == "survived":
+            lines.append(f"To see one: {chosen[0].rerun}")
+            lines.append("To set a legal one aside, give its id and a reason with --equivalents.")
+        return lines
 
     def _by_kind(self) -> list[str]:
         counts = Counter[tuple[str, str]](
