@@ -12,6 +12,7 @@ from ualink.cli.endings import COULD_NOT_RUN
 from ualink.cli.printing import tell
 from ualink.cli.usage import A_RULE_WAS_BROKEN, add_command, explain
 from ualink.protocol import UalinkError
+from ualink.protocol.machine import YOUNG_OBJECTS
 
 COMMANDS = {
     "conform": "run the conformance suite against RTL",
@@ -31,8 +32,6 @@ COMMANDS = {
     "doctor": "check the toolchain, and say how to mend it",
 }
 _EXAMPLES = "conform", "decode capture.pcapng --summary", "emulate ualink-8 --size 4M", "lab list"
-_YOUNG_OBJECTS = 50_000
-"""Before the collector looks for cycles. Records and flits make few."""
 
 
 def _parsers() -> tuple[argparse.ArgumentParser, dict[str, argparse.ArgumentParser]]:
@@ -63,7 +62,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         sys.stdout.reconfigure(errors="backslashreplace")
     words = list(sys.argv[1:] if argv is None else argv)
     if words and words[0] in COMMANDS:
-        gc.set_threshold(_YOUNG_OBJECTS)
+        gc.set_threshold(YOUNG_OBJECTS)
         return _run(parsed(words[0], words[1:]))
     parser = _parsers()[0]
     if parser.parse_args(words).version:

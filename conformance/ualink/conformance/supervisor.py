@@ -131,11 +131,11 @@ class Supervisor:
     def _take_idle(self, simulator: Simulator) -> WarmSimulator | None:
         """If none fits, the one that has waited longest goes, so that no more stay than ran."""
         fitting = [each for each in self._idle if each[0] == simulator and each[1].is_alive]
-        for entry in fitting[-1:] or self._idle[:1]:
-            self._idle.remove(entry)
-            if fitting:
-                return entry[1]
-            entry[1].close()
+        if fitting:
+            self._idle.remove(fitting[-1])
+            return fitting[-1][1]
+        if self._idle:
+            self._idle.pop(0)[1].close()
         return None
 
     def _watch(self, process: _Process, folder: Path, hang_seconds: int) -> str:

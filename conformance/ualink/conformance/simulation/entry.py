@@ -10,9 +10,7 @@ import pyuvm
 
 from ualink.conformance.simulation.forking import die_with_parent
 from ualink.conformance.simulation.job import JOB_FILE, OUTCOME_FILE, Job
-
-_YOUNG_OBJECTS = 50_000
-"""Before the collector looks for cycles, of which beats and flits make none."""
+from ualink.protocol.machine import YOUNG_OBJECTS
 
 
 class ConformanceTest(pyuvm.uvm_test):
@@ -22,7 +20,7 @@ class ConformanceTest(pyuvm.uvm_test):
         bench = pkgutil.resolve_name(self.job.bench)
         self.bench = bench(cocotb.top, self.job, self)
         gc.freeze()  # Or the collector would walk every module again and again, and at exit.
-        gc.set_threshold(_YOUNG_OBJECTS)
+        gc.set_threshold(YOUNG_OBJECTS)
 
     def connect_phase(self) -> None:
         self.bench.connect_phase()

@@ -86,7 +86,7 @@ def compile_design(recipe: Recipe) -> list[Path]:
         return []
 
     # A run with waves is one short case, so there the compiler's time is what counts.
-    # Mutants run the suite hundreds of times, so there it never is.
+    # Mutants run the suite hundreds of times, so there the simulator's is.
     level = 1 if (design.optimise and not recipe.order.waves) or recipe.order.taped else 0
     make = [
         "make",

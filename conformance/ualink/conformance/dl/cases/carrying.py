@@ -3,8 +3,6 @@
 A DL flit has 157 sectors and a TL flit 16, so at full load each carry-over comes once in 16 flits.
 """
 
-from collections import deque
-
 from ualink.binding import Role
 from ualink.conformance.case import case
 from ualink.conformance.dl.bench import DlBench, random_flits
@@ -71,7 +69,7 @@ class _Reader:
         if not flit.header.payload or number != after(self._newest):
             return flit
         self._newest = number
-        deque(self._walker.pieces(flit), maxlen=0)  # Only the walker's carry is wanted.
+        self._walker.pieces(flit)  # Only the walker's carry is wanted.
         if self._missing or carry not in self.to_lose:
             return flit
         self.to_lose.remove(carry)

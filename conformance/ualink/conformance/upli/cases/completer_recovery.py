@@ -9,16 +9,14 @@ from ualink.conformance.case import case
 from ualink.conformance.upli.backlog import Backlog
 from ualink.conformance.upli.bench import LEAST_CREDIT, PLAIN
 from ualink.conformance.upli.completer_bench import SCRATCH_BYTES, CompleterBench
+from ualink.conformance.upli.credit_words import credits_returned_by
 from ualink.conformance.upli.drop_mode import expect_flags, warm_up
 from ualink.conformance.upli.faults import Rewrite, flip_in_beat
 from ualink.protocol.upli import ORIG_DATA, REQ, Request, Side, Transaction
 from ualink.protocol.upli.encodings import BEAT_BYTES, REGION_BYTES
 from ualink.protocol.upli.signals import (
-    CREDIT_VLD,
-    PORTS_IN_MASK,
     SENT_BY,
     VLD,
-    returned_credits,
 )
 
 _COMPLETER = [Role.COMPLETER]
@@ -155,12 +153,7 @@ def _sent_now(bench: CompleterBench) -> list[str]:
         if (word := pins >> channel.lsb) & VLD:
             port, tag = (channel.layout.fields[name].of(word) for name in ("port", "tag"))
             sent.append(f"{channel.name} for tag {tag:#05x} on port {port}")
-    for channel in SENT_BY[Side.ORIGINATOR]:
-        word = pins >> channel.credit_lsb
-        for port in PORTS_IN_MASK[word & CREDIT_VLD]:
-            pool, vc, count = returned_credits(word, port)
-            sent.append(f"{count} x {channel.name} credit (port {port}, VC {vc}, Pool {pool})")
-    return sent
+    return sent + credits_returned_by(Side.COMPLETER, pins)
 
 
 @case(roles=_COMPLETER, rules=[_RESET_RULE])

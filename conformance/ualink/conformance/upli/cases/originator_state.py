@@ -7,18 +7,15 @@ from random import Random
 from ualink.binding.description import Role
 from ualink.conformance.case import case
 from ualink.conformance.upli.bench import PLAIN
+from ualink.conformance.upli.credit_words import credits_returned_by
 from ualink.conformance.upli.drop_mode import expect_flags
 from ualink.conformance.upli.faults import flip_in_beat
 from ualink.conformance.upli.originator_bench import OriginatorBench
 from ualink.protocol.upli import ORIG_DATA, RD_RSP, REQ, Side
 from ualink.protocol.upli.encodings import BEAT_BYTES
 from ualink.protocol.upli.signals import (
-    CREDIT_VLD,
     INIT_DONE_LSB,
-    PORTS_IN_MASK,
-    SENT_BY,
     VLD,
-    returned_credits,
 )
 
 _ORIGINATOR = [Role.ORIGINATOR]
@@ -94,12 +91,7 @@ def _sent_now(bench: OriginatorBench) -> list[str]:
     pins, sent = bench.agent.config.bus[Side.ORIGINATOR].pins, []
     if (word := pins >> REQ.lsb) & VLD:
         sent.append(str(REQ.decode(word & REQ.word_mask)))
-    for channel in SENT_BY[Side.COMPLETER]:
-        word = pins >> channel.credit_lsb
-        for port in PORTS_IN_MASK[word & CREDIT_VLD]:
-            pool, vc, count = returned_credits(word, port)
-            sent.append(f"{count} x {channel.name} credit (port {port}, VC {vc}, Pool {pool})")
-    return sent
+    return sent + credits_returned_by(Side.ORIGINATOR, pins)
 
 
 @case(roles=_ORIGINATOR, rules=[_RESET_RULE])
