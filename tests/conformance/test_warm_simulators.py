@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import pytest
 
-from support.processes import simulators_in, wait_for
+from support.processes import simulators_in
 from ualink.conformance.design import open_design
 from ualink.conformance.jobs import job_for
 from ualink.conformance.simulators.recipe import Order
@@ -45,16 +45,16 @@ def test_every_pin_is_as_in_a_cold_one_whatever_ran_before(workers, tmp_path):
     assert len(servers(workers)) == 1
 
 
-def test_one_that_has_died_is_replaced_and_none_outlives_the_run(workers, tmp_path):
+@pytest.mark.parametrize("blow", [signal.SIGKILL, signal.SIGSTOP])
+def test_one_that_is_dying_or_stuck_is_replaced_and_none_outlives_the_run(blow, workers, tmp_path):
     workshop = workers.workshop(Order(design := open_design("completer")))
     traffic = job(design, "plain_traffic", 1)
     workshop.simulate(traffic, tmp_path)
     (first,) = servers(workers)
-    os.kill(first, signal.SIGKILL)
-    wait_for(lambda: str(first) not in simulators_in(workshop.simulator.folder))
+    os.kill(first, blow)
     assert workshop.simulate(traffic, tmp_path).status == "passed"
     (second,) = servers(workers)
-    assert str(second) in simulators_in(workshop.simulator.folder)
+    assert {str(first), str(second)} & {*simulators_in(workshop.simulator.folder)} == {str(second)}
     workers.close()
     assert str(second) not in simulators_in(workshop.simulator.folder)
 

@@ -130,12 +130,13 @@ class Supervisor:
 
     def _take_idle(self, simulator: Simulator) -> WarmSimulator | None:
         """If none fits, the one that has waited longest goes, so that no more stay than ran."""
-        fitting = [each for each in self._idle if each[0] == simulator and each[1].is_alive]
-        if fitting:
-            self._idle.remove(fitting[-1])
-            return fitting[-1][1]
-        if self._idle:
-            self._idle.pop(0)[1].close()
+        fitting = [each for each in self._idle if each[0] == simulator]
+        if chosen := fitting[-1:] or self._idle[:1]:
+            self._idle.remove(chosen[0])
+            warm = chosen[0][1]
+            if fitting and warm.answers():
+                return warm
+            warm.close()
         return None
 
     def _watch(self, process: _Process, folder: Path, hang_seconds: int) -> str:

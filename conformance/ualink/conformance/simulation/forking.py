@@ -48,7 +48,10 @@ def serve() -> None:
 def _fork_for_each_start(supervisor: Connection) -> Start:
     """Answers each with a process ID, and later with its exit status. Only children return."""
     while True:
-        start: Start = supervisor.recv()
+        start: Start | None = supervisor.recv()
+        if start is None:  # The supervisor asks whether we are alive.
+            supervisor.send(None)
+            continue
         with start.log.open("ab") as log:
             for stream in (1, 2):
                 os.dup2(log.fileno(), stream)

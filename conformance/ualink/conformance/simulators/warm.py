@@ -7,6 +7,8 @@ from typing import IO
 from ualink.conformance.simulation import forking
 from ualink.conformance.simulators.recipe import Simulator
 
+_ANSWER_SECONDS = 5
+
 
 class WarmSimulator:
     """Runs one case at a time. While it does, it stands for that case's process."""
@@ -34,9 +36,13 @@ class WarmSimulator:
         self.pid = self._server.pid
         self.returncode: int | None = None
 
-    @property
-    def is_alive(self) -> bool:
-        return self._server.poll() is None
+    def answers(self) -> bool:
+        """Between cases. A process that is dying has no exit status yet, so we must ask."""
+        try:
+            self._ours.send(None)
+            return self._ours.poll(_ANSWER_SECONDS) and self._ours.recv() is None
+        except (EOFError, ConnectionError):
+            return False
 
     def start(self, start: forking.Start) -> None:
         self.pid, self.returncode = self._server.pid, None
@@ -60,5 +66,7 @@ class WarmSimulator:
         return self.returncode
 
     def close(self) -> None:
+        """Between cases."""
         self._ours.close()
+        self._server.kill()
         self._server.wait()
