@@ -5,14 +5,17 @@ from collections import Counter
 from dataclasses import replace
 
 from ualink.binding.problems import MAX_SOAK_TRANSACTIONS
-from ualink.conformance.case import Case, cases_in
+from ualink.conformance.case import Case
 from ualink.conformance.design import Design
-from ualink.conformance.dl.cases import traffic
+from ualink.conformance.dl.cases.traffic import lossy_link_soak
 from ualink.conformance.results import Results
 from ualink.conformance.runner import Options, Progress, run_suite
 from ualink.conformance.selection import Selection
-from ualink.conformance.upli import soaking
+from ualink.conformance.upli.soaking import traffic_soak
 from ualink.protocol import UalinkError
+
+_SOAKS: list[Case] = [vars(body)["case"] for body in (lossy_link_soak, traffic_soak)]
+"""A design gets the first that is for its role."""
 
 
 class _Soaked(Design):
@@ -26,9 +29,8 @@ class _Soaked(Design):
 
 
 def soak_case(design: Design) -> Case:
-    candidates = *cases_in(vars(traffic)), *cases_in(vars(soaking))
-    for each in candidates:
-        if each.name.endswith("_soak") and design.description.role in each.roles:
+    for each in _SOAKS:
+        if design.description.role in each.roles:
             return each
     raise UalinkError(f"There is no soak for a design of role {design.description.role}.")
 

@@ -39,9 +39,11 @@ async def _arrivals_of(bench: SwitchBench, write: Request, patience: int) -> lis
     return bench.arrivals[already:]
 
 
-async def _expect_reported(bench: SwitchBench, rule: str, flag: str) -> None:
+async def expect_flagged(
+    bench: SwitchBench, rule: str, flag: str, cause: str = "a fault in the core"
+) -> None:
     if bench.has_hook("status"):
-        expected = f"the flag {flag} for a fault in the core, at any station"
+        expected = f"the flag {flag} for {cause}, at any station"
         bench.expect(rule, await bench.stations_with(flag), expected, "none has it")
 
 
@@ -64,7 +66,7 @@ async def data_fault_in_the_core(bench: SwitchBench) -> None:
             await bench.drain()
             bench.scoreboard.fault_in_core = False
             await bench.complete(bench.mixed(_A, _B, 2))
-    await _expect_reported(bench, "RAS.data-error-reported", "data_error")
+    await expect_flagged(bench, "RAS.data-error-reported", "data_error")
 
 
 async def _expect_no_tail(bench: SwitchBench, patience: int) -> None:
@@ -116,8 +118,8 @@ async def control_fault_in_the_core(bench: SwitchBench) -> None:
             await expect_no_delivery(rule, "the faulty Request suppressed", victim)
             later = "the Requests after a faulty one suppressed too"
             await expect_no_delivery(rule, later, bench.write())
-        await _expect_reported(bench, "RAS.control-error-reported", "control_error")
-        await _expect_reported(bench, "SW.config-drop-mode-visible", "drop_mode")
+        await expect_flagged(bench, "RAS.control-error-reported", "control_error")
+        await expect_flagged(bench, "SW.config-drop-mode-visible", "drop_mode")
         if bench.has_hook("recover"):
             await bench.call_hook("recover")
         expected = "no traffic after a core fault until a full reset"

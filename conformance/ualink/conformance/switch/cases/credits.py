@@ -1,6 +1,5 @@
 """A Switch's credit loops at their edges: start-up, short grants, stalls and streams (2.6)."""
 
-from collections import Counter, deque
 from dataclasses import replace
 from itertools import product
 
@@ -8,16 +7,12 @@ from ualink.binding import Role
 from ualink.conformance.case import case
 from ualink.conformance.switch.bench import SwitchBench
 from ualink.conformance.upli.bench import LEAST_CREDIT, PLAIN
+from ualink.conformance.upli.cases.scenes import expect_timely_refunds
 from ualink.protocol.switch import SwitchPort
 from ualink.protocol.upli import ORIG_DATA, RD_RSP, REQ
 from ualink.protocol.upli.signals import (
     CHANNELS,
     INIT_DONE_LSB,
-    POOL,
-    VC_LSB,
-    VLD,
-    AnyChannel,
-    returned_credits,
 )
 
 _SWITCH = [Role.SWITCH_CORE]
@@ -96,32 +91,6 @@ async def every_data_credit_meets_a_stall(bench: SwitchBench) -> None:
             await bench.drain()
 
 
-class _RefundAges:
-    """Counts, on port 0 of a station, the returns that pass over a credit which the Switch owes."""
-
-    def __init__(self, bench: SwitchBench, channel: AnyChannel) -> None:
-        self._bus, self._channel = bench.sender(channel, _A.station).config.bus, channel
-        self._beats = 0
-        self.passed_over: Counter[int] = Counter()
-        self._owed: dict[tuple[int, int], deque[int]] = {}
-        """By Pool and VC: the place of each beat in the order of arrival."""
-
-    def look(self) -> None:
-        channel = self._channel
-        beat = self._bus[channel.sender].pins >> channel.lsb
-        if beat & VLD:
-            kind = int(bool(beat & POOL)), beat >> VC_LSB & 3
-            self._owed.setdefault(kind, deque()).append(self._beats)
-            self._beats += 1
-        word = self._bus[channel.sender.peer].pins >> channel.credit_lsb
-        if word & 1:
-            pool, vc, count = returned_credits(word, 0)
-            owed = self._owed.get((pool, vc), deque())
-            refunded = [owed.popleft() for _ in range(min(count, len(owed)))]
-            oldest = [beats[0] for beats in self._owed.values() if beats]
-            self.passed_over.update(n for n in oldest if refunded and n < refunded[-1])
-
-
 @case(roles=_SWITCH, rules=["UPLI.credit-eventually-returned"])
 async def switch_refunds_amid_a_stream(bench: SwitchBench) -> None:
     """A few Reads on other VCs come early in a long stream on one, with nothing in their way."""
@@ -134,14 +103,5 @@ async def switch_refunds_amid_a_stream(bench: SwitchBench) -> None:
         vcs = [vc] * (2 * limit + 40)
         for n, other in enumerate(each for each in bench.vcs if each != vc):
             vcs[4 + 6 * n] = other
-        ages = _RefundAges(bench, REQ)
-        bench.clocking.watchers.append(ages.look)
-        await bench.complete((_A, _B, bench.read(1, each)) for each in vcs)
-        bench.clocking.watchers.remove(ages.look)
-        most = max(ages.passed_over.values(), default=0)
-        bench.expect(
-            "UPLI.credit-eventually-returned",
-            most <= limit,
-            f"each Req credit back ahead of {limit} later returns (limits.passed_over)",
-            f"one waited for {most}",
-        )
+        traffic = bench.complete((_A, _B, bench.read(1, each)) for each in vcs)
+        await expect_timely_refunds(bench, bench.sender(REQ, _A.station), REQ, traffic)

@@ -6,9 +6,9 @@ from dataclasses import replace
 from ualink.binding import Role
 from ualink.conformance.case import case
 from ualink.conformance.switch.bench import SwitchBench
-from ualink.conformance.upli.agents import AnyAgent
 from ualink.conformance.upli.bench import LEAST_CREDIT
-from ualink.conformance.upli.drop_mode import ECHOES, expect_reported, warm_up
+from ualink.conformance.upli.cases.scenes import MOST_PORTS, expect_detected
+from ualink.conformance.upli.drop_mode import ECHOES, warm_up
 from ualink.conformance.upli.faults import Rewrite
 from ualink.protocol.switch import SwitchPort
 from ualink.protocol.upli import ORIG_DATA, RD_RSP, REQ, WR_RSP
@@ -18,19 +18,7 @@ _RULE = "RAS.switch-protocol-error-as-control"
 _A, _B = SwitchPort(0), SwitchPort(1)
 _OVERLAP, _OVERRUN = "UPLI.data-no-overlapping-bursts", "UPLI.credit-not-exceeded"
 _WRONG_PORT, _ABSENT_PORT = "UPLI.data-with-request", "UPLI.port-id-in-range"
-_MOST_PORTS = 4
 _UNPAID = 12
-
-
-async def _expect_drop_mode(
-    bench: SwitchBench, agent: AnyAgent, error: str, patience: int, *, write: bool
-) -> None:
-    await bench.quiet(patience)
-    follower = await bench.attempt(agent, write=write)
-    await bench.quiet(patience)
-    expected = f"Drop Mode after a breach of {error}, which the design claims to detect"
-    bench.expect(_RULE, not follower.succeeded(), expected, "the next transaction succeeded")
-    expect_reported(bench, f"a breach of {error}", await bench.status(agent))
 
 
 async def _commit(
@@ -47,7 +35,7 @@ async def _commit(
     bench.expect_drop_mode(agent)
     agent.transmitter.tamper = fault
     await bench.send([bench.flow_through(channel, at, _B, beats)])
-    await _expect_drop_mode(bench, agent, error, patience, write=write)
+    await expect_detected(bench, agent, _RULE, f"a breach of {error}", patience, write=write)
 
 
 def _request_again() -> Callable[[int], int]:
@@ -85,7 +73,7 @@ async def _overrun(bench: SwitchBench, channel: AnyChannel) -> None:
     await bench.quiet(patience)
     bench.withhold_credits([receiver], 0)
     if not await bench.within(lambda: all(each.response for each in sent), 4 * patience):
-        await _expect_drop_mode(bench, agent, _OVERRUN, patience, write=write)
+        await expect_detected(bench, agent, _RULE, f"a breach of {_OVERRUN}", patience, write=write)
 
 
 @case(roles=[Role.SWITCH_CORE], rules=[_RULE])
@@ -107,7 +95,7 @@ async def misplaced_and_unpaid_beats(bench: SwitchBench) -> None:
         fault = Rewrite(ORIG_DATA, {"port": port ^ 1})
         await _commit(bench, _WRONG_PORT, ORIG_DATA, fault, at=SwitchPort(_A.station, port))
     for ports in design.port_counts if _ABSENT_PORT in detects else ():
-        for channel in (RD_RSP, WR_RSP) if ports < _MOST_PORTS else ():
+        for channel in (RD_RSP, WR_RSP) if ports < MOST_PORTS else ():
             await bench.reset(ports=ports)
             await _commit(bench, _ABSENT_PORT, channel, Rewrite(channel, {"port": ports}))
     for channel in CHANNELS if _OVERRUN in detects else ():

@@ -8,6 +8,7 @@ from ualink.binding import Role
 from ualink.conformance.case import case
 from ualink.conformance.switch.bench import SwitchBench
 from ualink.conformance.switch.linked_bench import LinkedSwitchBench
+from ualink.conformance.upli.cases.scenes import MOST_PORTS
 from ualink.protocol.switch import SwitchPort
 from ualink.protocol.switch.routing import DENY_ALL, MAX_ENTRIES
 from ualink.protocol.upli import ORIG_DATA, RD_RSP, Request
@@ -16,7 +17,7 @@ from ualink.protocol.upli.encodings import ADDRESS_BITS, ID_BITS, TAG_BITS
 _SWITCH = Role.SWITCH_CORE, Role.SWITCH
 _Bench = SwitchBench | LinkedSwitchBench
 _A, _B = SwitchPort(0), SwitchPort(1)
-_MOST_STATIONS, _MOST_PORTS = 256, 4
+_MOST_STATIONS = 256
 _ENTRIES_OVER_LINKS = 64
 """A link is slow to simulate, so only so many entries of a table are tried through one."""
 
@@ -180,7 +181,7 @@ async def routes_to_absent_ports(bench: SwitchBench) -> None:
     for count in bench.design.port_counts:
         await bench.reset(ports=count)
         await bench.complete(bench.mixed(_A, _B, 2))
-        absent = [SwitchPort(_B.station, port) for port in range(count, _MOST_PORTS)]
+        absent = [SwitchPort(_B.station, port) for port in range(count, MOST_PORTS)]
         absent += [SwitchPort(n) for n in (stations, stations + 1) if n < _MOST_STATIONS]
         with bench.probing("SW.denied-dropped-silently", "routes to ports that do not exist"):
             for egress in absent:

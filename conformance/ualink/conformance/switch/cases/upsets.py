@@ -7,6 +7,7 @@ from itertools import product
 from ualink.binding import Role
 from ualink.conformance.case import case
 from ualink.conformance.switch.bench import SwitchBench
+from ualink.conformance.switch.cases.core_faults import expect_flagged
 from ualink.conformance.switch.routing import Flow
 from ualink.protocol.switch import SwitchPort
 from ualink.protocol.upli import ORIG_DATA, RD_RSP, REQ, WR_RSP, Request, Response, Side
@@ -26,7 +27,7 @@ _VALID: _Signals = {each: (f"{each.name}Vld", f"{each.name}VldParity") for each 
 
 
 @dataclass
-class _Victim:
+class Victim:
     """A lone beat from one station to the next. An `odd` one has each of its parities inverted."""
 
     bench: SwitchBench
@@ -88,12 +89,12 @@ class _Victim:
         self.bench.expect_drop_mode(self.receiver)
 
 
-async def _upsets(bench: SwitchBench, signals: _Signals) -> AsyncIterator[_Victim]:
+async def _upsets(bench: SwitchBench, signals: _Signals) -> AsyncIterator[Victim]:
     """Each victim, just after the upset. A check may miss an error for one value of its parity."""
     await bench.require_hooks("upset_core")
     for agent in bench.agents:
         agent.config.interface = replace(agent.config.interface, authenticating=True)
-    seed, control = bench.random.getrandbits(32), _Victim(bench, RD_RSP, patience=64)
+    seed, control = bench.random.getrandbits(32), Victim(bench, RD_RSP, patience=64)
     started = bench.clocking.cycle
     await control.strand(seed)
     await control.leaves()
@@ -101,7 +102,7 @@ async def _upsets(bench: SwitchBench, signals: _Signals) -> AsyncIterator[_Victi
     patience, any_upset = 32 + bench.clocking.cycle - started, False
     places = [(channel, signal) for channel, names in signals.items() for signal in names]
     for (turn, (channel, signal)), odd in product(enumerate(places), range(2)):
-        victim = _Victim(bench, channel, odd, turn % bench.design.stations, signal, patience)
+        victim = Victim(bench, channel, odd, turn % bench.design.stations, signal, patience)
         if bench.has(bench.sender(channel, victim.station), signal):
             await victim.strand(seed)
             if await bench.call_hook("upset_core", victim.station, signal):
@@ -110,12 +111,6 @@ async def _upsets(bench: SwitchBench, signals: _Signals) -> AsyncIterator[_Victi
             else:
                 await victim.leaves()
     await bench.require(any_upset, "the hook upset_core declines these signals")
-
-
-async def _expect_reported(bench: SwitchBench, rule: str, flag: str, victim: _Victim) -> None:
-    if bench.has_hook("status"):
-        expected = f"the flag {flag} for a flipped bit of {victim.signal}, at any station"
-        bench.expect(rule, await bench.stations_with(flag), expected, "none has it")
 
 
 @case(roles=_SWITCH, rules=["RAS.core-control-error-drop-mode"])
@@ -133,7 +128,7 @@ async def control_bits_flip_in_the_core(bench: SwitchBench) -> None:
                 await bench.send([victim.flow()])
                 has_left = await victim.leaves() is not None
                 bench.expect(rule, not has_left, f"no beat after one with {what}", "one left")
-        await _expect_reported(bench, "RAS.control-error-reported", "control_error", victim)
+        await expect_flagged(bench, "RAS.control-error-reported", "control_error", what)
 
 
 @case(roles=_SWITCH, rules=["RAS.core-data-error-poisons"])
@@ -152,7 +147,7 @@ async def data_bits_flip_in_the_core(bench: SwitchBench) -> None:
             await bench.drain()
             bench.scoreboard.fault_in_core = False
             await bench.complete([victim.flow()])
-        await _expect_reported(bench, "RAS.data-error-reported", "data_error", victim)
+        await expect_flagged(bench, "RAS.data-error-reported", "data_error", what)
 
 
 @case(roles=_SWITCH, rules=["RAS.core-control-error-drop-mode"])

@@ -7,13 +7,13 @@ from ualink.conformance.case import case
 from ualink.conformance.tl.bench import TlBench
 from ualink.conformance.tl.scenes import LEAST_GRANT, all_released, inbound, outbound
 from ualink.conformance.tl.terms import Terms
-from ualink.conformance.upli.drop_mode import ECHOES, expect_reported, warm_up
+from ualink.conformance.upli.cases.scenes import MOST_PORTS, expect_detected
+from ualink.conformance.upli.drop_mode import ECHOES, warm_up
 from ualink.conformance.upli.faults import Rewrite
 from ualink.protocol.upli import ORIG_DATA, RD_RSP, REQ, WR_RSP, Transaction
 from ualink.protocol.upli.encodings import VIRTUAL_CHANNELS
 from ualink.protocol.upli.signals import CHANNELS, AnyChannel
 
-_MOST_PORTS = 4
 _LONGEST_FLOOD = 300
 
 
@@ -27,20 +27,15 @@ async def _start(bench: TlBench, error: str) -> None:
 
 
 async def _expect_drop_mode(bench: TlBench, what: str, patience: int) -> None:
-    await bench.quiet(patience)
-    follower = await bench.attempt(bench.ingress, write=False)
-    await bench.quiet(patience)
     rule = f"RAS.{bench.scoreboard.sender}-protocol-error-as-control"
-    expected = f"Drop Mode after {what}, which the design claims to detect"
-    bench.expect(rule, not follower.succeeded(), expected, "the next transaction succeeded")
-    expect_reported(bench, what, await bench.status(bench.ingress))
+    await expect_detected(bench, bench.ingress, rule, what, patience)
 
 
 @case(roles=[Role.TL])
 async def responses_for_a_missing_port(bench: TlBench) -> None:
     """A beat of each Response channel names each port that the bifurcation lacks."""
     await _start(bench, "UPLI.port-id-in-range")
-    missing = [(n, port) for n in bench.design.port_counts for port in range(n, _MOST_PORTS)]
+    missing = [(n, port) for n in bench.design.port_counts for port in range(n, MOST_PORTS)]
     await bench.require(missing, "the design always has four ports")
     channels: list[AnyChannel] = [RD_RSP, WR_RSP]
     for (ports, port), channel in product(missing, channels):

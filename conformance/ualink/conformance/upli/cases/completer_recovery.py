@@ -2,12 +2,12 @@
 
 from dataclasses import replace
 from itertools import product
-from random import Random
 
 from ualink.binding.description import Role
 from ualink.conformance.case import case
 from ualink.conformance.upli.backlog import Backlog
 from ualink.conformance.upli.bench import LEAST_CREDIT, PLAIN
+from ualink.conformance.upli.cases.scenes import MOST_PORTS, expect_same_after_resets
 from ualink.conformance.upli.completer_bench import SCRATCH_BYTES, CompleterBench
 from ualink.conformance.upli.credit_words import credits_returned_by
 from ualink.conformance.upli.drop_mode import expect_flags, warm_up
@@ -112,8 +112,9 @@ async def recovery_with_full_buffers(bench: CompleterBench) -> None:
     bench.misbehave()
     for write, at_once in product((False, True), repeat=2):
         await _recover_from_backlog(bench, write=write, at_once=at_once)
-    if "UPLI.port-id-in-range" in design.detects and design.port_counts[0] < 4:
-        await _recover_from_absent_port(bench, bench.random.randrange(design.port_counts[0], 4))
+    if "UPLI.port-id-in-range" in design.detects and design.port_counts[0] < MOST_PORTS:
+        port = bench.random.randrange(design.port_counts[0], MOST_PORTS)
+        await _recover_from_absent_port(bench, port)
 
 
 @case(roles=_COMPLETER, rules=[_REPORT_RULE])
@@ -159,22 +160,12 @@ def _sent_now(bench: CompleterBench) -> list[str]:
 @case(roles=_COMPLETER, rules=[_RESET_RULE])
 async def same_timing_after_every_reset(bench: CompleterBench) -> None:
     """Repeat one run, after other traffic that a reset has cut short at different moments."""
-    await bench.require(
-        bench.design.repeats_after_reset, "the description has no repeats_after_reset"
+    await expect_same_after_resets(
+        bench,
+        lambda: _sent_now(bench),
+        LEAST_CREDIT,
+        cut_count=30,
+        cut_after=range(60, 64),
+        count=30,
+        cycles=120,
     )
-    ports, seed = bench.most_ports, bench.random.getrandbits(32)
-    first: list[list[str]] = []
-    for cycles in range(60, 64):
-        await bench.reset(ports=ports)
-        await bench.start_traffic(30, bench.random)
-        await bench.cycles(cycles)
-        await bench.reset(LEAST_CREDIT, ports=ports, connect=False, seed=seed)
-        await bench.start_traffic(30, Random(seed))
-        run = []
-        for _ in range(120):
-            await bench.cycles(1)
-            run.append(_sent_now(bench))
-        first = first or run
-        for cycle, (before, now) in enumerate(zip(first, run, strict=True)):
-            expected = f"{', '.join(before) or 'nothing'} in cycle {cycle} after a reset, as before"
-            bench.expect(_RESET_RULE, now == before, expected, ", ".join(now) or "nothing")

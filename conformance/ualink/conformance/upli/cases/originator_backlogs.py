@@ -1,15 +1,14 @@
 """Commands, completions and refunds that pile up in an Originator. None may be lost or starved."""
 
-from collections import Counter, deque
 from dataclasses import replace
 
 from ualink.binding.description import Role
 from ualink.conformance.case import case
 from ualink.conformance.upli.bench import LEAST_CREDIT, PLAIN
+from ualink.conformance.upli.cases.scenes import expect_timely_refunds
 from ualink.conformance.upli.originator_bench import OriginatorBench
-from ualink.protocol.upli import RD_RSP, WR_RSP, Side
+from ualink.protocol.upli import RD_RSP, WR_RSP
 from ualink.protocol.upli.checks.command_scoreboard import DeviceCommand
-from ualink.protocol.upli.signals import POOL, VC_LSB, VLD, AnyChannel, returned_credits
 
 _ORIGINATOR = [Role.ORIGINATOR]
 _BACKLOG = 80
@@ -81,35 +80,6 @@ async def completions_pile_up(bench: OriginatorBench) -> None:
         await bench.exercise(8)
 
 
-class _RefundAges:
-    """Counts, on port 0, the returns that pass over a credit which the design owes."""
-
-    def __init__(self, bench: OriginatorBench, channel: AnyChannel) -> None:
-        self._bus, self._channel = bench.agent.config.bus, channel
-        self._beats = 0
-        self._passed_over: Counter[int] = Counter()
-        self._owed: dict[tuple[int, int], deque[int]] = {}
-        """By Pool and VC: the place of each beat in the order of arrival."""
-
-    def look(self) -> None:
-        beat = self._bus[Side.COMPLETER].pins >> self._channel.lsb
-        if beat & VLD:
-            kind = int(bool(beat & POOL)), beat >> VC_LSB & 3
-            self._owed.setdefault(kind, deque()).append(self._beats)
-            self._beats += 1
-        word = self._bus[Side.ORIGINATOR].pins >> self._channel.credit_lsb
-        if word & 1:
-            pool, vc, count = returned_credits(word, 0)
-            owed = self._owed.get((pool, vc), deque())
-            refunded = [owed.popleft() for _ in range(min(count, len(owed)))]
-            oldest = [beats[0] for beats in self._owed.values() if beats]
-            self._passed_over.update(n for n in oldest if refunded and n < refunded[-1])
-
-    @property
-    def most(self) -> int:
-        return max(self._passed_over.values(), default=0)
-
-
 @case(roles=_ORIGINATOR, rules=["UPLI.credit-eventually-returned"])
 async def refunds_amid_a_stream(bench: OriginatorBench) -> None:
     """A few Responses on other VCs come early in a long stream on one."""
@@ -119,18 +89,10 @@ async def refunds_amid_a_stream(bench: OriginatorBench) -> None:
     await bench.require(len(bench.vcs) > 1, "only one VC has credits on every channel")
     streams = [(RD_RSP, vc) for vc in bench.vcs] + [(WR_RSP, bench.random.choice(bench.vcs))]
     for channel, vc in streams:
-        write, ages = channel is WR_RSP, _RefundAges(bench, channel)
+        write = channel is WR_RSP
         # Twice the limit in beats, since a return may stand for several.
         size, count = (4, 2 * limit + 40) if write else (256, limit // 2 + 10)
         commands = [replace(bench.transfer(write=write, size=size), vc=vc) for _ in range(count)]
         for n, other in enumerate(each for each in bench.vcs if each != vc):
             commands[2 + 2 * n] = replace(bench.transfer(write=write, size=4), vc=other)
-        bench.clocking.watchers.append(ages.look)
-        await bench.complete(commands)
-        bench.clocking.watchers.remove(ages.look)
-        bench.expect(
-            "UPLI.credit-eventually-returned",
-            ages.most <= limit,
-            f"each {channel.name} credit back ahead of {limit} later returns (limits.passed_over)",
-            f"one waited for {ages.most}",
-        )
+        await expect_timely_refunds(bench, bench.agent, channel, bench.complete(commands))

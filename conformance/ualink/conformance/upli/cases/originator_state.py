@@ -2,11 +2,11 @@
 
 from dataclasses import replace
 from itertools import product
-from random import Random
 
 from ualink.binding.description import Role
 from ualink.conformance.case import case
 from ualink.conformance.upli.bench import PLAIN
+from ualink.conformance.upli.cases.scenes import expect_same_after_resets
 from ualink.conformance.upli.credit_words import credits_returned_by
 from ualink.conformance.upli.drop_mode import expect_flags
 from ualink.conformance.upli.faults import flip_in_beat
@@ -97,22 +97,12 @@ def _sent_now(bench: OriginatorBench) -> list[str]:
 @case(roles=_ORIGINATOR, rules=[_RESET_RULE])
 async def same_requests_after_every_reset(bench: OriginatorBench) -> None:
     """Repeat one run, after other traffic that a reset has cut short at different moments."""
-    await bench.require(
-        bench.design.repeats_after_reset, "the description has no repeats_after_reset"
+    await expect_same_after_resets(
+        bench,
+        lambda: _sent_now(bench),
+        PLAIN,
+        cut_count=20,
+        cut_after=range(40, 44),
+        count=12,
+        cycles=64,
     )
-    ports, seed = bench.most_ports, bench.random.getrandbits(32)
-    first: list[list[str]] = []
-    for cycles in range(40, 44):
-        await bench.reset(ports=ports)
-        await bench.start_traffic(20, bench.random)
-        await bench.cycles(cycles)
-        await bench.reset(ports=ports, connect=False, seed=seed)
-        await bench.start_traffic(12, Random(seed))
-        run = []
-        for _ in range(64):
-            await bench.cycles(1)
-            run.append(_sent_now(bench))
-        first = first or run
-        for cycle, (before, now) in enumerate(zip(first, run, strict=True)):
-            expected = f"{'; '.join(before) or 'nothing'} in cycle {cycle} after a reset, as before"
-            bench.expect(_RESET_RULE, now == before, expected, "; ".join(now) or "nothing")

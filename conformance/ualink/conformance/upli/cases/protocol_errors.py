@@ -9,6 +9,7 @@ from ualink.conformance.tl.bench import TlBench
 from ualink.conformance.tl.terms import Terms
 from ualink.conformance.upli.backlog import Backlog
 from ualink.conformance.upli.bench import LEAST_CREDIT, Bench
+from ualink.conformance.upli.cases.scenes import MOST_PORTS, expect_detected
 from ualink.conformance.upli.completer_bench import CompleterBench
 from ualink.conformance.upli.drop_mode import ECHOES, expect_reported, warm_up
 from ualink.conformance.upli.faults import Rewrite, flip_in_beat
@@ -19,7 +20,6 @@ _PROTOCOL_ERROR_RULE = {
     device: f"RAS.{device}-protocol-error-as-control" for device in ("accelerator", "switch")
 }
 _RESERVED_NEXT_TO_LEGAL = 0x00, 0x02, 0x04, 0x07, 0x10, 0x27, 0x2B, 0x31, 0x33, 0x3B
-_MOST_PORTS = 4
 
 
 def _to_port(port: int) -> Callable[[int], int]:
@@ -39,7 +39,7 @@ def _breaches(bench: Bench, error: str) -> Iterator[tuple[Callable[[int], int], 
         for cmd in sorted(WRITES) if bench.max_beats > 1 else ():
             yield Rewrite(REQ, {"cmd": cmd, "addr": 0xC0}), 2
     elif error == "UPLI.port-id-in-range":
-        for n, port in enumerate(range(bench.ports[0], _MOST_PORTS)):
+        for n, port in enumerate(range(bench.ports[0], MOST_PORTS)):
             yield _to_port(port), n % 2
     elif error in ("UPLI.data-with-request", "UPLI.data-not-orphaned"):
         lost = ORIG_DATA if error == "UPLI.data-with-request" else REQ
@@ -75,13 +75,8 @@ async def _protocol_errors(
 
 
 async def _expect_drop_mode(bench: CompleterBench, error: str, patience: int) -> None:
-    await bench.quiet(patience)
-    follower = await bench.attempt(bench.agent, write=False)
-    await bench.quiet(patience)
-    expected = f"Drop Mode after a breach of {error}, which the design claims to detect"
     rule = _PROTOCOL_ERROR_RULE["accelerator"]
-    bench.expect(rule, not follower.succeeded(), expected, "the next transaction succeeded")
-    expect_reported(bench, f"a breach of {error}", await bench.status(bench.agent))
+    await expect_detected(bench, bench.agent, rule, f"a breach of {error}", patience)
 
 
 async def _data_on_another_port(bench: CompleterBench) -> None:
