@@ -9,6 +9,7 @@ _SIGNALS = (
     *("WrRspTag", "WrRspAuthTag", "WrRspRoute"),
     *("ReqVld", "OrigDataVld", "RdRspVld", "WrRspVld"),
     *("ReqVldParity", "OrigDataVldParity", "RdRspVldParity", "WrRspVldParity"),
+    *("ReqEgress", "RdRspEgress", "WrRspEgress"),  # No case of the suite asks for these.
 )
 
 

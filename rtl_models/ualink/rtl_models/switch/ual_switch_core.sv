@@ -53,7 +53,8 @@ module ual_switch_core
   /// enters at the station. Tie to 0, or drive from a control that only firmware can reach.
   input  logic [NumStations-1:0]      inject_data_i,
   input  logic [NumStations-1:0]      inject_control_i,
-  /// See `ual_switch_ras`. A core fault is reported at its egress station.
+  /// See `ual_switch_ras`. A core fault is reported at its egress station. One in a queue entry,
+  /// which may have lost its egress, is reported at the ingress station and at any that takes it.
   input  logic [NumStations-1:0]      recover_i,
   output logic [NumStations-1:0]      drop_mode_o,
   output logic [NumStations-1:0]      control_error_o,
@@ -78,7 +79,7 @@ module ual_switch_core
   departure_t departure[NumPlanes][N];
   credits_t credit_in[NumPlanes][N], credit_out[NumPlanes][N];
   logic permitted[NumPlanes][N], denied[NumPlanes][N];
-  logic protocol_error[NumPlanes][N], credit_error[NumPlanes][N];
+  logic protocol_error[NumPlanes][N], credit_error[NumPlanes][N], queue_fault[NumPlanes][N];
 
   // Settings fan out to nearly everything. Taken straight from the pins, they would make a
   // simulator evaluate the whole core again whenever any input changes.
@@ -96,7 +97,7 @@ module ual_switch_core
     departure_t [NumPlanes-1:0] departures;
     logic [NumPlanes-1:0][9:0] dst;
     logic [NumPlanes-1:0][1:0] port;
-    logic [NumPlanes-1:0] permits, denials, protocol_errors, credit_errors;
+    logic [NumPlanes-1:0] permits, denials, protocol_errors, credit_errors, queue_faults;
     logic beat_error, data_error, control_fault, data_fault, halted;
 
     for (genvar k = 0; k < NumPlanes; k++) begin : gen_plane
@@ -107,6 +108,7 @@ module ual_switch_core
       assign denials[k]         = denied[k][s];
       assign protocol_errors[k] = protocol_error[k][s];
       assign credit_errors[k]   = credit_error[k][s];
+      assign queue_faults[k]    = queue_fault[k][s];
     end
 
     assign nothing[s]     = 1'b0;
@@ -214,7 +216,7 @@ module ual_switch_core
       .protocol_error_i    (protocol_errors != '0),
       .data_error_i        (data_error),
       .denied_i            (denials != '0),
-      .core_control_fault_i(control_fault),
+      .core_control_fault_i(control_fault || queue_faults != '0),
       .core_data_fault_i   (data_fault),
       .recover_i           (recover_i[s]),
       .accept_o            (accept[s]),
@@ -253,6 +255,7 @@ module ual_switch_core
     .accept_i        (accept),
     .protocol_error_o(protocol_error[Requests]),
     .denied_o        (denied[Requests]),
+    .queue_fault_o   (queue_fault[Requests]),
     .connected_i     (egress_connected),
     .drop_i          (drop),
     .credit_i        (credit_in[Requests]),
@@ -288,6 +291,7 @@ module ual_switch_core
     .accept_i        (accept),
     .protocol_error_o(protocol_error[ReadResponses]),
     .denied_o        (denied[ReadResponses]),
+    .queue_fault_o   (queue_fault[ReadResponses]),
     .connected_i     (ingress_connected),
     .drop_i          (drop),
     .credit_i        (credit_in[ReadResponses]),
@@ -323,6 +327,7 @@ module ual_switch_core
     .accept_i        (accept),
     .protocol_error_o(protocol_error[WriteResponses]),
     .denied_o        (denied[WriteResponses]),
+    .queue_fault_o   (queue_fault[WriteResponses]),
     .connected_i     (ingress_connected),
     .drop_i          (drop),
     .credit_i        (credit_in[WriteResponses]),

@@ -34,6 +34,8 @@ module ual_switch_plane
   input  logic                        accept_i        [NumStations],
   output logic                        protocol_error_o[NumStations],
   output logic                        denied_o        [NumStations],
+  /// An item that the station offers fails its parity check. No scheduler may ever take it.
+  output logic                        queue_fault_o   [NumStations],
 
   /// Where they leave; see `ual_switch_scheduler`.
   input  logic [NumStations-1:0]      connected_i,
@@ -80,6 +82,7 @@ module ual_switch_plane
 
   for (genvar s = 0; s < NumStations; s++) begin : gen_station
     offer_t [3:0] offers;
+    logic [3:0] corrupt;
     logic [3:0][Depth-1:0] heads_fetched, beats_fetched;
     ual_upli_pkg::refund_t head_refund, data_refund;
     ual_upli_pkg::credit_t head_credit, data_credit;
@@ -89,6 +92,7 @@ module ual_switch_plane
       assign offer[4*s+p]     = offers[p];
       assign heads_fetched[p] = head_fetched[4*s+p];
       assign beats_fetched[p] = data_fetched[4*s+p];
+      assign corrupt[p]       = offers[p].vld && offers[p].parity != ^offers[p].item;
     end
 
     assign head_in[s]  = {station_t'(s), arrival_i[s].head.port_id, head_slot};
@@ -96,6 +100,8 @@ module ual_switch_plane
     assign head_out[s] = fetch[s].head;
     assign data_out[s] = fetch[s].data;
     assign credit_o[s] = '{head: head_credit, data: data_credit};
+
+    assign queue_fault_o[s] = corrupt != '0;
 
     ual_switch_queue #(
       .Plane      (Plane),

@@ -9,7 +9,7 @@ module ual_switch_ras (
   input  logic protocol_error_i,
   input  logic data_error_i,
   input  logic denied_i,
-  /// Found in what the core delivers to the station.
+  /// Found in what the core delivers to the station, or in the station's queues.
   input  logic core_control_fault_i,
   input  logic core_data_fault_i,
   /// Clears the flags, and ends Drop Mode unless the station is halted.

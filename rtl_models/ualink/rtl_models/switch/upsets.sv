@@ -25,10 +25,12 @@ module ual_switch_upsets
     RdRspTag, RdRspAuthTag, RdRspData, RdRspRoute,
     WrRspTag, WrRspAuthTag, WrRspRoute,
     ReqVld, OrigDataVld, RdRspVld, WrRspVld,
-    ReqVldParity, OrigDataVldParity, RdRspVldParity, WrRspVldParity
+    ReqVldParity, OrigDataVldParity, RdRspVldParity, WrRspVldParity,
+    ReqEgress, RdRspEgress, WrRspEgress
   } signal_e;
 
-  localparam item_t WrongVc = '{vc: 1, default: 0};
+  localparam item_t WrongVc   = '{vc: 1, default: 0};
+  localparam item_t WrongPort = '{egress: 1, default: 0};
 
   function automatic stored_req_t req_bit(logic [9:0] signal);
     req_bit                  = '0;
@@ -81,7 +83,7 @@ module ual_switch_upsets
       end \
     end
 
-  `define UAL_UPSET_ROUTE(plane, signal) \
+  `define UAL_UPSET_ROUTE(plane, vc_signal, port_signal) \
     for (genvar s = 0; s < NumStations; s++) begin \
       int latest_q; \
       always @(posedge clk_i) begin \
@@ -89,9 +91,10 @@ module ual_switch_upsets
           latest_q <= plane.gen_station[s].u_queue.start.port_id * plane.Depth + \
                       plane.head_in[s].slot; \
         end \
-        if (upset_i && station_i == s && signal_i == signal) begin \
+        if (upset_i && station_i == s && signal_i inside {vc_signal, port_signal}) begin \
           plane.gen_station[s].u_queue.items_q[latest_q] <= \
-              plane.gen_station[s].u_queue.items_q[latest_q] ^ WrongVc; \
+              plane.gen_station[s].u_queue.items_q[latest_q] ^ \
+              (signal_i == vc_signal ? WrongVc : WrongPort); \
         end \
       end \
     end
@@ -100,9 +103,9 @@ module ual_switch_upsets
   if (1) `UAL_UPSET_BEAT(u_requests, data, orig_data_bit)
   if (1) `UAL_UPSET_BEAT(u_read_responses, data, rd_rsp_bit)
   if (1) `UAL_UPSET_BEAT(u_write_responses, head, wr_rsp_bit)
-  `UAL_UPSET_ROUTE(u_requests, ReqRoute)
-  `UAL_UPSET_ROUTE(u_read_responses, RdRspRoute)
-  `UAL_UPSET_ROUTE(u_write_responses, WrRspRoute)
+  `UAL_UPSET_ROUTE(u_requests, ReqRoute, ReqEgress)
+  `UAL_UPSET_ROUTE(u_read_responses, RdRspRoute, RdRspEgress)
+  `UAL_UPSET_ROUTE(u_write_responses, WrRspRoute, WrRspEgress)
 
   `undef UAL_UPSET_BEAT
   `undef UAL_UPSET_ROUTE
