@@ -169,6 +169,7 @@ module ual_tl_transmitter
     .received_i  (credits_i),
     .released_i,
     .shared_i,
+    .waiting_i   (waiting[Reads:Requests]),
     .vc_i        ({write_head.field.vchan, read_head.field.vchan, request_head.field.vchan}),
     .beats_i     ({beats_t'(0), oldest[RspCmd].beats, oldest[ReqCmd].beats}),
     .affordable_o(affordable),

@@ -3,7 +3,8 @@
 ///
 /// With Shared Data Buffers the two data pools count as one. If that has room for two full bursts,
 /// neither class may hold its last four credits, so stalled Requests leave a way for Responses,
-/// and the reverse.
+/// and the reverse. In a smaller pool, a class that is passed over often gets time to save up. That
+/// time is bounded, since what it waits for may be held by its own stalled items.
 module ual_tl_tx_credits
   import ual_tl_pkg::*;
 #(
@@ -16,7 +17,8 @@ module ual_tl_tx_credits
   input  credits_t        received_i,
   input  logic            released_i,
   input  logic            shared_i,
-  /// By stream, what its oldest item needs.
+  /// By stream: whether it has an item, for the two with data, and what its oldest one needs.
+  input  logic [1:0]      waiting_i,
   input  logic [2:0][1:0] vc_i,
   input  beats_t [2:0]    beats_i,
   output logic [2:0]      affordable_o,
@@ -26,11 +28,15 @@ module ual_tl_tx_credits
 );
   // A shared pool is the sum of two balances, which stays right when they wrap.
   typedef logic [15:0] balance_t;
+  // Counts up to `Passes` items of the other class, and from there the cycles until it wraps.
+  typedef logic [8:0] wait_t;
+  localparam wait_t Passes = 9'd16;
 
   balance_t balance[4][5];
   balance_t shared_balance, shared_size_q, shared_out, held[2], responses_held_q;
   charge_t charge[3], spent[2];
   logic released_q, shared_q;
+  logic [1:0] saving;  // By command class.
 
   assign shared_balance = balance[ReqData][Pool] + balance[RspData][Pool];
   assign shared_out     = shared_size_q > shared_balance ? shared_size_q - shared_balance : '0;
@@ -49,7 +55,8 @@ module ual_tl_tx_credits
     assign beats = balance_t'(beats_i[s]);
     assign vc    = account_of(1'b0, vc_i[s]);
 
-    assign leaves_room   = shared_size_q < 16'd8 || held[Cmd] + beats + 16'd4 <= shared_size_q;
+    assign leaves_room   = shared_size_q < 16'd8 ? !saving[Cmd^1]
+                                                 : held[Cmd] + beats + 16'd4 <= shared_size_q;
     assign pool_has_data = shared_q ? shared_balance >= beats && leaves_room
                                     : balance[Data][Pool] >= beats;
     assign by_pool       = balance[Cmd][Pool] != '0 && (beats == '0 || pool_has_data);
@@ -62,6 +69,23 @@ module ual_tl_tx_credits
 
   assign spent[ReqCmd] = charge[Requests];
   assign spent[RspCmd] = spend_i[Reads] ? charge[Reads] : charge[Writes];
+
+  for (genvar c = 0; c < 2; c++) begin : gen_saving
+    localparam int unsigned Own = c == ReqCmd ? Requests : Reads;
+    localparam int unsigned Other = c == ReqCmd ? Reads : Requests;
+
+    wait_t wait_q;
+    logic wants_pool, passed_over;
+
+    assign wants_pool  = beats_i[Own] != '0 && balance[c][Pool] != '0;
+    assign passed_over = wants_pool && spend_i[Other] && pool_o[Other] && beats_i[Other] != '0;
+    assign saving[c]   = wait_q >= Passes;
+
+    always_ff @(posedge clk_i) begin
+      if (clear_i || !waiting_i[Own] || spend_i[Own]) wait_q <= '0;
+      else if (passed_over || saving[c]) wait_q <= wait_q + 1'b1;
+    end
+  end
 
   for (genvar c = 0; c < 4; c++) begin : gen_class
     for (genvar a = 0; a < 5; a++) begin : gen_account
