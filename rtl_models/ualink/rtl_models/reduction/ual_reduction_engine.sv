@@ -5,7 +5,8 @@
 /// A command holds a slot of its home from its arrival to its Response. With the slot come a tag
 /// and room for a whole Response at every station, so commands share no resource that a silent
 /// member could use up. A command is queued with its first beat: the others follow in the next
-/// cycles, ahead of any originator that reads them.
+/// cycles, ahead of any originator that reads them. If a fault in the core cuts the burst, poison
+/// takes the place of the rest, or the members would get what the slot held before.
 module ual_reduction_engine
   import ual_reduction_pkg::*;
   import ual_upli_pkg::*;
@@ -38,6 +39,7 @@ module ual_reduction_engine
   localparam int unsigned N       = NumStations;
   localparam int unsigned Slots   = 4 << $clog2(Quota);  // A station has up to four requesters.
   localparam int unsigned Entries = N * Slots;
+  localparam orig_data_t LostBeat = '{error: 1'b1, default: '0};
 
   if (N > MaxStations || Entries > MaxEntries || Quota > 128) begin : gen_too_large
     $error("the engine has at most 16 stations, a quota of 128, and 1,024 slots in all");
@@ -50,7 +52,7 @@ module ual_reduction_engine
 
   // By home.
   logic [N-1:0] connected;
-  logic arrives[N], data_arrives[N];
+  logic arrives[N], data_due[N];
   group_id_t named_group[N];
   lookup_t lookup[N];
   ticket_t ticket[N];
@@ -102,8 +104,7 @@ module ual_reduction_engine
     assign arrives[h]        = commands_i[h].req.vld;
     assign named_group[h]    = commands_i[h].req.addr[56:48];
     assign new_index[h]      = index_t'(ticket[h].entry);
-    assign data_arrives[h]   = commands_i[h].orig_data.vld;
-    assign new_payload[h]    = commands_i[h].orig_data;
+    assign new_payload[h]    = commands_i[h].orig_data.vld ? commands_i[h].orig_data : LostBeat;
     assign new_beat_index[h] = beat_index_t'({data_entry, data_offset});
 
     assign credit[0][h] = commands_i[h].rd_rsp_credit;
@@ -148,6 +149,7 @@ module ual_reduction_engine
       .orig_data_credit_o(commands_o[h].orig_data_credit),
       .is_read_i         (is_read),
       .ticket_o          (ticket[h]),
+      .data_due_o        (data_due[h]),
       .data_entry_o      (data_entry),
       .data_offset_o     (data_offset),
       .reads_o           (reads),
@@ -275,7 +277,7 @@ module ual_reduction_engine
     .NumReads (N)
   ) u_payloads (
     .clk_i,
-    .write_i      (data_arrives),
+    .write_i      (data_due),
     .write_index_i(new_beat_index),
     .word_i       (new_payload),
     .read_index_i (payload_index),

@@ -20,7 +20,8 @@ module ual_reduction_intake
   input  logic                  is_read_i,
   /// For `req_i`.
   output ticket_t               ticket_o,
-  /// Where `orig_data_i` belongs.
+  /// A beat is due on `orig_data_i`, and where it belongs.
+  output logic                  data_due_o,
   output entry_t                data_entry_o,
   output logic [1:0]            data_offset_o,
   /// The open slots, by the channel of their Response, and the VC of each.
@@ -36,7 +37,7 @@ module ual_reduction_intake
   logic [Slots-1:0][1:0] vc_q;
   slot_t slot, turn_q;
   entry_t entry, data_entry_q;
-  logic [1:0] data_offset_q;
+  logic [1:0] data_offset_q, lacking_q;
   refund_t [1:0] freed;
   logic has_data, unused_fields;
 
@@ -54,6 +55,7 @@ module ual_reduction_intake
   assign has_data = req_i.vld && req_i.cmd[5];
   assign ticket_o = '{entry: entry, has_data: has_data, num_beats: req_i.num_beats, vc: req_i.vc};
 
+  assign data_due_o    = has_data || lacking_q != '0;
   assign data_entry_o  = has_data ? entry : data_entry_q;
   assign data_offset_o = has_data ? 2'd0 : data_offset_q;
 
@@ -65,6 +67,12 @@ module ual_reduction_intake
     data_entry_q  <= data_entry_o;
     data_offset_q <= data_offset_o + 2'd1;
     if (req_i.vld) vc_q[slot] <= req_i.vc;
+  end
+
+  always_ff @(posedge clk_i) begin
+    if (!rst_ni) lacking_q <= '0;
+    else if (has_data) lacking_q <= req_i.num_beats;
+    else if (lacking_q != '0) lacking_q <= lacking_q - 2'd1;
   end
 
   always_ff @(posedge clk_i) begin
