@@ -63,6 +63,8 @@ class Victim:
     async def strand(self, seed: int) -> None:
         """From reset until the beat waits in the core, for its receiver's CreditInitDone."""
         bench, (at, to) = self.bench, self._ends
+        for agent in bench.agents:
+            agent.config.interface = replace(agent.config.interface, authenticating=True)
         bench.answer, bench.routes_after_reset = self._answer, False
         await bench.reset(connect=False, seed=seed)
         self.receiver = bench.receiver(self.channel, to.station)
@@ -92,8 +94,6 @@ class Victim:
 async def _upsets(bench: SwitchBench, signals: _Signals) -> AsyncIterator[Victim]:
     """Each victim, just after the upset. A check may miss an error for one value of its parity."""
     await bench.require_hooks("upset_core")
-    for agent in bench.agents:
-        agent.config.interface = replace(agent.config.interface, authenticating=True)
     seed, control = bench.random.getrandbits(32), Victim(bench, RD_RSP, patience=64)
     started = bench.clocking.cycle
     await control.strand(seed)
