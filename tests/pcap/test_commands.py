@@ -206,7 +206,8 @@ def test_a_window_is_replayed_on_the_model(tmp_path, capsys):
     )
     assert (status, out) == (
         0,
-        "The model answered 9 of 9 Requests. The capture answers 9 of those, and 0 otherwise.\n",
+        "The model answered 9 of 9 Requests. "
+        "Compared with the capture's: 9 answers, 0 different.\n",
     )
 
     def requests(*words):
@@ -224,7 +225,7 @@ def test_replay_finds_a_read_that_returns_what_was_not_written(tmp_path, capsys)
         records.append(Record(tap, data, seen.way, seen.flit.m0 + 2 * seen.flit.m1))
     out = ualink(capsys, "replay", saved(tmp_path, records))[1]
     assert "the byte at 0x40000707 is 0x38 in the capture, 0x37 in the model" in out
-    assert "The capture answers 24 of those, and 1 otherwise" in out
+    assert "24 answers, 1 different" in out
 
 
 def test_replay_invents_no_address_and_mixes_no_senders(tmp_path, capsys):

@@ -174,7 +174,7 @@ def test_a_file_that_is_cut_off_gives_its_whole_records(content, tmp_path, capsy
     assert gist(found) == gist(RECORDS[: len(found)])
     status, _, err = ualink(capsys, "check", tmp_path / "capture")
     assert (status, err.count("\n")) == (0, 1)
-    assert f"The {len(found)} records before that are whole" in err
+    assert f"before that is whole: {len(found)} records" in err
 
 
 def with_word(content, at, value):

@@ -8,6 +8,7 @@ from functools import cache
 import pytest
 
 from support.captures import decoded, dl_flits, items_of, traffic, ualink
+from ualink.pcap import ReadOptions, read_capture
 from ualink.pcap.analysis.items import TlFlitSeen, TransferSeen
 from ualink.pcap.files.tables import picoseconds
 from ualink.pcap.reports.rows import row_of
@@ -57,6 +58,25 @@ TL_TEXTS = {
     "units and remarks": lambda: tl_table(
         lambda n, *rest: plain(n, *rest).replace(".5", "500", 1) + "\n# next, a flit",
         "time,dir,m0,m1,flit\n(ps),-,-,-,hex",
+    ),
+    **{
+        f"a column named {name}": lambda name=name: tl_table(plain, f"time,dir,m0,m1,{name}")
+        for name in ("flit_data", "Flit Data", "data", "hex", "payload")
+    },
+    "a title that names a column": lambda: "Time,12:00\n" + tl_table(plain, "time,dir,m0,m1,data"),
+    "a column of flit numbers": lambda: tl_table(
+        lambda n, *rest: f"{plain(n, *rest)},{n}", "time,dir,m0,m1,hex,flit"
+    ),
+    "the header again": lambda: tl_table(
+        lambda *row: plain(*row) + "\ntime,dir,m0,m1,data", "time,dir,m0,m1,data"
+    ),
+    "uvm": lambda: (
+        "UVM_INFO @ 0: reporter [RNTST] Running test base...\n"
+        + "".join(
+            f"UVM_INFO tb/mon.sv(42) @ {n}.5: top.tx_mon [MON] flit=0x{bytes(f)[::-1].hex()} "
+            f"m0={f.m0:d} m1={f.m1:d}\n"
+            for n, f in enumerate(link()[1])
+        )
     ),
     "gzip": lambda: gzip.compress(tl_table(plain).encode()),
     "writememh": lambda: (
@@ -122,6 +142,28 @@ def test_dl_words_are_framed_by_their_crcs(container, bits, step, skipped, order
     assert ualink(capsys, "decode", path, "--json", *flags)[1] == out
 
 
+@pytest.mark.parametrize(
+    ("stamp", "time_ps"),
+    [
+        *[(each, 217_600) for each in ("@ 217600:", "@217600 :", "@ 217.6 ns:", "[  217600]")],
+        *[(each, 217_600) for each in ("time=217600", "t: 217600", "217.6ns")],
+        *[(each, None) for each in ("", "@00000010", "217600:", "[217600 fs]", "@ 217600 fs:")],
+    ],
+)
+def test_a_logs_time_is_read_or_is_said_to_be_made_up(stamp, time_ps, tmp_path):
+    path = written(tmp_path, "".join(f"{stamp} {flit[::-1].hex()}\n" for flit in link()[0]))
+    told = []
+    first, second, *_ = read_capture(path, ReadOptions(time_unit="ps", tell=told.append))
+    assert (first.time_ps, second.time_ps) == ((time_ps, time_ps) if time_ps else (0, 6400))
+    assert sum("are made up" in each for each in told) == (time_ps is None)
+
+
+def test_a_remark_in_a_dump_is_no_header(tmp_path):
+    first, *rest = [flit[::-1].hex() for flit in link()[0]]
+    path = written(tmp_path, "\n".join([first, "# data", *rest]))
+    assert len([*read_capture(path)]) == len(link()[0])
+
+
 def test_a_long_idle_does_not_decide_the_order(tmp_path, capsys):
     flits = [*link()[0][:7] * 300, *link()[0]]
     path = written(tmp_path, b"".join(word[::-1] for word in words(flits, 256)))
@@ -177,12 +219,14 @@ FLIT = "00" * 64
         (f"flit,dir\n{FLIT},c\n", "line 2: dir is 'c', and must be a or b"),
         (f"flit;time\n{FLIT};1,234\n", "may group thousands"),
         (f"time,flit\n#VALUE!,{FLIT}\n", "line 2: time is '#value!'"),
-        (f"flit,m0,M0\n{FLIT},0,0\n", "two columns are named m0"),
+        (f"flit,m0,M0\n{FLIT},0,0\n", "line 1: the columns m0 and m0 could each be m0"),
+        (f"flit,hex\n{FLIT},{FLIT}\n", "the columns flit and hex could each be flit"),
+        (f"time,tx_data,rx_data\n1,{FLIT},{FLIT}\n", "tx_data and rx_data could each be flit"),
         ("flit\n1.23E+127\n", "line 2: flit is"),
         (f"{FLIT}\n{FLIT[1:]}x\n", "line 2: its word has X or Z"),
         ("flit\n" + "0" * (1 << 21), "longer than the limit"),
     ],
-    ids=range(14),
+    ids=range(16),
 )
 @pytest.mark.parametrize("command", ["decode", "check"])
 def test_bad_input_gets_one_message(command, content, message, tmp_path, capsys):

@@ -83,14 +83,16 @@ def test_a_compressed_response_has_no_source(capsys):
 
 
 def test_replay_agrees_only_with_answers_that_exist(capsys):
-    assert "The capture answers 0 of those" in ualink(capsys, "replay", sample("credit-stall"))[1]
+    assert "the capture's: 0 answers" in ualink(capsys, "replay", sample("credit-stall"))[1]
 
 
 @pytest.mark.parametrize("words", [["view", "-o"], ["convert", "-o"], ["replay", "--save-capture"]])
-def test_a_file_of_another_kind_is_not_replaced(words, tmp_path, capsys):
+def test_a_file_of_another_kind_is_neither_replaced_nor_made(words, tmp_path, capsys):
     (other := tmp_path / "other.csv").write_text("a day's work")
     status, _, err = ualink(capsys, words[0], sample("healthy"), words[1], other)
-    assert (status, "other.csv exists" in err, other.read_text()) == (2, True, "a day's work")
+    assert (status, "must end in" in err, other.read_text()) == (2, True, "a day's work")
+    assert ualink(capsys, words[0], sample("healthy"), words[1], tmp_path / "new.csv")[0] == 2
+    assert [*tmp_path.iterdir()] == [other]
 
 
 @pytest.mark.parametrize(

@@ -397,7 +397,7 @@ def test_replay_takes_only_plaintext(capsys):
     assert (status, "27 left out, whose address and data are ciphertext" in err) == (2, True)
     status, out, err = ualink(capsys, "replay", CAPTURE, "--dir", "a", "--keys", KEYS)
     assert (status, "3 Requests left out, which a security block sent" in err) == (0, True)
-    assert "answered 24 of 24 Requests. The capture answers 24 of those, and 0 otherwise" in out
+    assert "answered 24 of 24 Requests. Compared with the capture's: 24 answers, 0 different" in out
 
 
 def test_replay_leaves_out_a_read_of_five_beats(tmp_path, capsys):

@@ -14,7 +14,7 @@ _EXAMPLES = "check run.pcapng", "check waves.fst --design mine.toml --json"
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_input_arguments(parser)
-    parser.add_argument("--rules", action="store_true", help="print a line for each rule")
+    parser.add_argument("--every-rule", action="store_true", help="print a line for each rule")
     common.add_json(parser)
     explain(parser, _EXAMPLES, fails=A_RULE_WAS_BROKEN)
 
@@ -26,5 +26,5 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.json:
         print_json(found.row())
     else:
-        print(found.text(every_rule=arguments.rules))
+        print(found.text(every_rule=arguments.every_rule))
     return EXIT_STATUS[found.verdict]

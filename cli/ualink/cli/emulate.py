@@ -18,6 +18,7 @@ from ualink.emulation.studies.runs import Bench, Scene
 from ualink.emulation.studies.workloads import Model
 from ualink.pcap.files.outputs import replacing
 from ualink.protocol import UsageError
+from ualink.protocol.wording import counted
 
 _EXAMPLES = (
     "emulate ualink-8 --collective all-reduce --algorithm ring --size 4M",
@@ -73,8 +74,6 @@ def _plan(given: argparse.Namespace) -> list[Run]:
 
 def _drafts(given: argparse.Namespace, stack: ExitStack) -> dict[str, Path]:
     paths = {kind: vars(given)[kind] for kind in _ENDINGS if vars(given)[kind]}
-    if (plot := paths.get("plot")) and plot.suffix.lower() not in _ENDINGS["plot"]:
-        raise UsageError(f"{plot} does not end in .png, .svg or .pdf")
     if len({path.resolve() for path in paths.values()}) < len(paths):
         raise UsageError("--plot and --trace each need a file of their own")
     return {k: stack.enter_context(replacing(p, None, *_ENDINGS[k])) for k, p in paths.items()}
@@ -90,7 +89,7 @@ def _measured(run: Run, progress: EmulationProgress, trace: Path | None) -> list
         tell(f"ualink: {run.scene.name}: {error}")
         return []
     if trace and (left_out := bench.emulation.write_trace(trace)):
-        tell(f"The trace is full, and lacks the last {left_out:,} spans.")
+        tell(f"The trace is full, and lacks the last {counted(left_out, 'span')}.")
     return [row]
 
 
@@ -111,7 +110,7 @@ def run(arguments: argparse.Namespace) -> int:
                 for each in runs:
                     rows += _measured(each, progress, drafts.get("trace"))
         except KeyboardInterrupt:
-            tell(f"ualink: interrupted, after {len(rows)} of {len(runs)} runs")
+            tell(f"ualink: interrupted, after {len(rows)} of {counted(len(runs), 'run')}")
         if not rows:
             raise UsageError("no run has finished")
         if "plot" in drafts:

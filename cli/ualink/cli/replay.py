@@ -126,6 +126,7 @@ def _on_the_model(window: Window, arguments: argparse.Namespace) -> int:
     answered = sum(bool(each.response) for each in model.transactions)
     print(
         f"The model answered {answered:,} of {counted(len(window.pairs), 'Request')}. "
-        f"The capture answers {model.compared:,} of those, and {len(differences):,} otherwise."
+        f"Compared with the capture's: {counted(model.compared, 'answer')}, "
+        f"{len(differences):,} different."
     )
     return int(verdict.verdict == "fail")

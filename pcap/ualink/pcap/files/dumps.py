@@ -18,7 +18,9 @@ _BIT = re.compile(r"\bm([01])\s*[=:]\s*([01])\b")
 _BITS = re.compile(r"\b(?:m|msg|message)\s*[=:]\s*(?:2'b)?([01][01]|[0-3])\b")
 _DECIMAL = r"\d{1,20}(?:\.\d{1,15})?"
 _TIME = re.compile(
-    rf"(?<![\w.])({_DECIMAL}\s*[pnum]s)\b|(?:\b(?:t|time)\s*[=:]|^[#\s]*\[)\s*({_DECIMAL})(?![\w.]|\s*[pnum]s)"
+    rf"(?<![\w.])({_DECIMAL}\s*[pnum]s)\b"
+    rf"|(?:\b(?:t|time)\s*[=:]|^[#\s]*\[)\s*({_DECIMAL})(?![\w.]|\s*[fpnum]s\b)"
+    rf"|@\s*({_DECIMAL})\s*:"  # UVM's. An address in a memory file has no colon.
 )
 
 
@@ -64,5 +66,5 @@ def _remarks(text: str, options: ReadOptions) -> tuple[int, int, int | None]:
     way, bits, time = _WAY.search(text), _BITS.search(text), _TIME.search(text)
     flags = int(bits[1], 2 if len(bits[1]) == 2 else 10) if bits else 0
     flags |= sum({Flag.M0 << int(which) for which, value in _BIT.findall(text) if value == "1"})
-    when = picoseconds(time[1] or time[2], options.time_unit) if time else None
+    when = picoseconds(time[1] or time[2] or time[3], options.time_unit) if time else None
     return int(way is not None and (way[1] or way[2]) in ("rx", "b")), flags, when

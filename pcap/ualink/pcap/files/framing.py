@@ -1,22 +1,24 @@
 """Makes flits of words. For DL flits, their CRCs show the order and the offset."""
 
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from itertools import chain, product
 from typing import NamedTuple, get_args
 
 from ualink.pcap.files.options import ReadOptions
-from ualink.pcap.records import CaptureError, Flag, Layer, Record, Tap
+from ualink.pcap.records import CaptureError, Flag, Layer, Record, Tap, span
 from ualink.pcap.wire import BLOCK_BYTES
 from ualink.protocol.dl import WireOrder
 from ualink.protocol.dl import flits as dl
 from ualink.protocol.tl import flits as tl
+from ualink.protocol.wording import counted
 
 _SAMPLE_FLITS = 24
 _SAMPLE_BYTES = _SAMPLE_FLITS * dl.FLIT_BYTES
 _MOST_WORDS_AHEAD, _MOST_BYTES_AHEAD = 200_000, 1 << 24
 _RAW_WORD_BYTES = dl.FLIT_BYTES, 64, 32, 16, 8, 4
+_FLITS_PROBED = 4
 
 
 class Word(NamedTuple):
@@ -71,7 +73,7 @@ def records_of(
         return _dl_flits(chain(sample, words), found, options)
     if layer is None and size not in (tl.FLIT_BYTES, dl.FLIT_BYTES):
         raise CaptureError(
-            "no DL flit with a good CRC is at its start, in any order. "
+            "no DL flit with a good CRC is at its start, in any order, so it may be no capture. "
             "If it has TL flits, give --layer tl"
         )
     is_dl = layer is Layer.DL or (layer is None and size == dl.FLIT_BYTES)
@@ -184,9 +186,27 @@ class _Stream:
         return raw, taken
 
 
+class _DamagedRun:
+    """Tells noise from a wrong framing: no good flits hide within what a link has damaged."""
+
+    def __init__(self, framing: Framing, order: WireOrder) -> None:
+        self._framing, self._order, self._length = framing, order, 0
+        self._latest: deque[bytes] = deque(maxlen=_FLITS_PROBED)
+
+    def hides_flits_with(self, damaged: bytes) -> bool:
+        self._latest.append(damaged)
+        self._length += 1
+        # Trying every byte is slow, so a long run is tried ever more seldom.
+        if self._length < _FLITS_PROBED or self._length.bit_count() > 1:
+            return False
+        raw, size = b"".join(self._latest), dl.FLIT_BYTES
+        flits = (self._framing.flit(raw[at : at + size]) for at in range(len(raw) - size + 1))
+        return sum(map(self._order.is_intact, flits)) > 1
+
+
 def _warn_of_leftovers(streams: Iterable[_Stream], options: ReadOptions) -> None:
     if left := sum(len(stream.raw) for stream in streams):
-        options.tell(f"Warning: it ends within a flit, whose {left:,} bytes are left out.")
+        options.tell(f"Warning: it ends within a flit, which is left out: {counted(left, 'byte')}.")
 
 
 def _dl_flits(words: Iterable[Word], found: _Found, options: ReadOptions) -> Iterator[Record]:
@@ -198,10 +218,15 @@ def _dl_flits(words: Iterable[Word], found: _Found, options: ReadOptions) -> Ite
     flit_time, size = first.port_config(0).flit_time_ps, dl.FLIT_BYTES
     slips = range(framing.word_bytes, size, framing.word_bytes) if found.hits else ()
 
+    runs: dict[_Stream, _DamagedRun] = defaultdict(lambda: _DamagedRun(framing, order))
+    has_made_up_a_time = False
+
     def flits_of(stream: _Stream, *, is_last: bool) -> Iterator[Record]:
+        nonlocal has_made_up_a_time
         while len(stream.raw) >= size:
             length = size
-            if slips and not order.is_intact(framing.flit(bytes(stream.raw[:size]))):
+            is_intact = order.is_intact(framing.flit(bytes(stream.raw[:size])))
+            if slips and not is_intact:
                 # Words may be missing, as between the windows of a logic analyser.
                 if len(stream.raw) < 2 * size and not is_last:
                     return
@@ -212,6 +237,14 @@ def _dl_flits(words: Iterable[Word], found: _Found, options: ReadOptions) -> Ite
                     size,
                 )
             raw, taken = stream.take(length)
+            if is_intact:
+                runs.pop(stream, None)
+            elif runs[stream].hides_flits_with(raw):
+                raise CaptureError(
+                    f"its flits are not end to end: near flit {stream.flits:,}, some with good "
+                    "CRCs are out of step with the rest. Bytes are missing, others lie between "
+                    "the flits, or --offset is wrong"
+                )
             if length < size and not stream.flits:
                 continue
             word, flags = taken[-1], 0
@@ -222,6 +255,12 @@ def _dl_flits(words: Iterable[Word], found: _Found, options: ReadOptions) -> Ite
             time = word.time_ps
             if time is None and word.cycle is None and not first.idles_omitted:
                 time = stream.flits * flit_time
+                if not has_made_up_a_time:
+                    has_made_up_a_time = True
+                    options.tell(
+                        "Warning: times and latencies are made up. Flits for which no time was "
+                        f"found are taken to be back to back, {span(flit_time, 'ps')} apart."
+                    )
             stream.flits += 1
             data = framing.flit(raw) if length == size else raw
             yield Record(taps[word.port], data, word.way, flags, time, word.cycle)

@@ -13,7 +13,7 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO, cast
 
-from ualink.pcap.files import containers, dumps, framing, ours, tables
+from ualink.pcap.files import containers, dumps, framing, other_kinds, ours, table_headers, tables
 from ualink.pcap.files.containers import CutOffError, Packet
 from ualink.pcap.files.framing import Word
 from ualink.pcap.files.options import ReadOptions
@@ -48,7 +48,9 @@ def read_capture(path: str | PathLike[str], options: ReadOptions | None = None) 
         why = str(error) if isinstance(error, CutOffError) else "its gzip data ends too soon"
         if not count:
             raise CaptureError(f"{path}: {why}, before any record") from None
-        options.tell(f"Warning: {why}. The {count:,} records before that are whole.")
+        options.tell(
+            f"Warning: {why}. What comes before that is whole: {counted(count, 'record')}."
+        )
     except (gzip.BadGzipFile, zlib.error) as error:
         raise CaptureError(f"{path}: its gzip data is damaged: {error}") from None
     except OSError as error:
@@ -81,6 +83,7 @@ def _records(path: Path, file: BinaryIO, options: ReadOptions) -> Iterator[Recor
         from ualink.pcap.waves.reading import waveform_records
 
         return waveform_records(path, file, head, options)
+    other_kinds.refuse_by_signature(head)
     encoding = "utf-16" if head.startswith((BOM_UTF16_LE, BOM_UTF16_BE)) else "utf-8-sig"
     first_lines = head.decode(encoding, "replace").splitlines()
     if any("master_keys" in line for line in first_lines):
@@ -91,12 +94,13 @@ def _records(path: Path, file: BinaryIO, options: ReadOptions) -> Iterator[Recor
         from ualink.pcap.waves.reading import ila_records
 
         return ila_records(lines, header, options)
-    if header := tables.header_of(first_lines):
-        words = tables.words_in(lines, header, options)
+    if table := table_headers.header_of(first_lines):
+        words = tables.words_in(lines, table, options)
         return framing.records_of(words, options, is_reversed=False)
     if any("\0" in line for line in first_lines):
         chunks = iter(partial(file.read, FLIT_BYTES), b"")
         return framing.records_of(map(Word, chunks), options, is_reversed=False, is_raw=True)
+    other_kinds.refuse_a_dump_of_bytes(first_lines)
     if digits := dumps.digits_of(first_lines):
         return framing.records_of(dumps.words_in(lines, digits, options), options, is_reversed=True)
     raise CaptureError(f"it is no capture. It would be {_KINDS}; a table needs a column named flit")

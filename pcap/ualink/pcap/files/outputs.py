@@ -14,7 +14,7 @@ PCAPNG_ENDINGS = ".pcapng", ".pcapng.gz"
 def replacing(out: Path, source: Path | None, *endings: str) -> Iterator[Path]:
     """Gives a path to write, which becomes `out` if all goes well.
 
-    An old file is replaced only if its name has one of the endings, and so is of the same kind.
+    Its name must have one of the endings, so no file of another kind is made or replaced.
     """
     if source and out.exists() and source.exists() and out.samefile(source):
         raise CaptureError(f"{out} is the capture itself. Name another file to write")
@@ -24,8 +24,8 @@ def replacing(out: Path, source: Path | None, *endings: str) -> Iterator[Path]:
     if out.exists() and not out.is_file():  # A pipe or a device cannot be replaced.
         yield out
         return
-    if out.exists() and not out.name.lower().endswith(endings):
-        raise CaptureError(f"{out} exists, and is no {endings[0]} file. Name another to write")
+    if not out.name.lower().endswith(endings):
+        raise CaptureError(f"{out} cannot be written: its name must end in {' or '.join(endings)}")
     with TemporaryDirectory(dir=out.resolve().parent) as folder:
         yield (draft := Path(folder) / out.name)
         draft.replace(out.resolve())

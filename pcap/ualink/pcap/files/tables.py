@@ -4,44 +4,24 @@ import csv
 import re
 from collections.abc import Callable, Iterable, Iterator
 from decimal import Decimal
+from itertools import islice
 from typing import Any
 
 from ualink.pcap.files.framing import Word
 from ualink.pcap.files.options import PICOSECONDS, ReadOptions
-from ualink.pcap.records import CaptureError, Flag
+from ualink.pcap.files.table_headers import TIME_COLUMN, UNIT, Header
+from ualink.pcap.records import CaptureError, Flag, printable
 
-_DELIMITERS = ",;\t|"
-_MOST_TITLE_LINES = 50
-_UNIT = "(ps|ns|us|µs|μs|ms|s)"
-_TIME = re.compile(
-    rf"(\d{{1,20}}(?:[.,]\d{{0,15}})?(?:e[+-]?\d{{1,2}})?)\s*{_UNIT}?", re.IGNORECASE
-)
+_TIME = re.compile(rf"(\d{{1,20}}(?:[.,]\d{{0,15}})?(?:e[+-]?\d{{1,2}})?)\s*{UNIT}?", re.IGNORECASE)
 _GROUPED = re.compile(
     r"\d{1,3}(?:(?:[\s'_]\d{3})+|(?:,\d{3}){2,}|(?:\.\d{3}){2,}|,\d{3}(?=\.)|\.\d{3}(?=,))(?!\d)"
 )
 """Thousands, where their mark cannot be the decimal one."""
-_TIME_COLUMN = re.compile(rf"time(?:stamp)?(?:[\s_]*[(\[]?{_UNIT}[)\]]?)?")
-_UNITS_ROW = re.compile(rf"-|[(\[]?{_UNIT}[)\]]?")
+_UNITS_ROW = re.compile(rf"-|[(\[]?{UNIT}[)\]]?")
 _LEAST_DIGITS = 8
-_SYNONYMS = {"direction": "dir", "flit_hex": "flit", "flit hex": "flit", "hex": "flit"}
 _FLAGS = {"m0": Flag.M0, "m1": Flag.M1, "error": Flag.CORRUPT}
 _BITS = {**dict.fromkeys(("", "0", "0.0", "false"), 0), **dict.fromkeys(("1", "1.0", "true"), 1)}
 _WAYS = {"": 0, "a": 0, "tx": 0, "b": 1, "rx": 1}
-
-
-def _names(line: str, delimiter: str) -> list[str]:
-    cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
-    names = [cell.strip().lstrip("#").strip().lower() for cell in cells]
-    return [_SYNONYMS.get(name, name) for name in names]
-
-
-def header_of(lines: Iterable[str]) -> tuple[int, str] | None:
-    """The header's place, and the delimiter, if these first lines begin a flit table."""
-    for place, line in zip(range(_MOST_TITLE_LINES), lines, strict=False):
-        for delimiter in _DELIMITERS if len(line) < 4096 and "\0" not in line else ():
-            if "flit" in _names(line, delimiter):
-                return place, delimiter
-    return None
 
 
 def picoseconds(text: str, unit: str) -> int:
@@ -77,13 +57,13 @@ def _count(text: str) -> int:
     return int(text.partition(".")[0])
 
 
-def words_in(lines: Iterable[str], header: tuple[int, str], options: ReadOptions) -> Iterator[Word]:
-    (place, delimiter), lines = header, iter(lines)
-    names = _names([next(lines) for _ in range(place + 1)][-1], delimiter)
-    unit = options.time_unit
-    for at, name in enumerate(names):
-        if found := _TIME_COLUMN.fullmatch(name):
-            names[at], unit = "time", found[1] or unit
+def words_in(lines: Iterable[str], header: Header, options: ReadOptions) -> Iterator[Word]:
+    (place, delimiter, labels, _), names = header, header.names
+    lines, flit_label = islice(lines, place + 1, None), labels[names.index("flit")]
+    unit = next(
+        (found[1] for found in map(TIME_COLUMN.fullmatch, labels) if found and found[1]),
+        options.time_unit,
+    )
     readers: dict[str, Callable[[str], object]] = {
         "flit": _octets,
         "dir": _choice(_WAYS, "a or b"),
@@ -92,10 +72,10 @@ def words_in(lines: Iterable[str], header: tuple[int, str], options: ReadOptions
         "port": _choice({"": 0} | {str(port): port for port in range(4)}, "0 to 3"),
         **dict.fromkeys(_FLAGS, _choice(_BITS, "0 or 1")),
     }
-    if twice := [name for name in readers if names.count(name) > 1]:
-        raise CaptureError(f"line {place + 1}: two columns are named {twice[0]}")
-    if unknown := [name for name in names if name and name not in readers]:
-        options.tell(f"These columns are passed over: {', '.join(unknown)}.")
+    if flit_label != "flit":
+        options.tell(f"Its flits are read from the column {flit_label!r}.")
+    if unknown := [label for label, name in zip(labels, names, strict=True) if label and not name]:
+        options.tell(f"These columns are passed over: {printable(', '.join(unknown))}.")
     rows, size = csv.reader(lines, delimiter=delimiter, skipinitialspace=True), 0
     try:
         for row in rows:
@@ -103,10 +83,12 @@ def words_in(lines: Iterable[str], header: tuple[int, str], options: ReadOptions
             given = dict(zip(names, cells, strict=False))
             # A spreadsheet's errors begin like comments.
             is_remark = len(given.get("flit", "")) < _LEAST_DIGITS or not any(cells[1:])
-            if not any(cells) or (is_remark and cells[0].startswith("#")) or "flit" in cells:
+            if not any(cells) or (is_remark and cells[0].startswith("#")):
                 continue
             if not size and (units := _UNITS_ROW.fullmatch(given.get("time", ""))) and is_remark:
                 unit = units[1] or unit
+                continue
+            if flit_label and given.get("flit") == flit_label:  # The header, again.
                 continue
             line = place + 1 + rows.line_num
             if any(cells[len(names) :]):

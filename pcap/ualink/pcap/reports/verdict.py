@@ -6,8 +6,8 @@ from typing import Literal
 
 from ualink.pcap.analysis.decoder import NOTHING_READ, Decoder
 from ualink.pcap.analysis.findings import SHOWN_BY_KEYS
-from ualink.pcap.analysis.items import Broken, Event
-from ualink.pcap.records import Layer, Record, printable
+from ualink.pcap.analysis.items import Broken, DlFlitSeen, Event
+from ualink.pcap.records import Flag, Layer, Record, printable
 from ualink.pcap.reports.rows import Row, row_of
 from ualink.protocol.findings import violation_row
 from ualink.protocol.rules import Rule, all_rules, rule
@@ -23,6 +23,8 @@ _NEEDS_KEYS = "It is judged on a key file, and --keys gives none."
 _EXCUSED = "The case that made the capture broke it on purpose."
 _NOTHING = f"nothing could be judged, since {NOTHING_READ}"
 _KEYLESS_SHOWN = 4
+_MOST_DAMAGED = 0.9
+"""The share of DL flits. A link that loses more carries nothing that could be judged."""
 _A_GAP_MISLEADS = "Flits that the capture lacks can pass for faults of numbering and of credit."
 
 
@@ -40,8 +42,14 @@ class Verdict:
         self._first_event: Event | None = None
         self._keyless: list[str] = []
         self.violations: list[Broken] = []
+        self._dl_flits = self._bad_crcs = 0
         for item in self._decoder.decode(records):
-            if type(item) is Broken:
+            if type(item) is DlFlitSeen:
+                self._dl_flits += 1
+                # At a port's pins, or where the FEC says so, damage is known to be the link's.
+                if item.fate == "damaged" and not item.record.tap.at_pins:
+                    self._bad_crcs += not item.record.flags & Flag.CORRUPT
+            elif type(item) is Broken:
                 self._counts[broken := item.violation.rule] += 1
                 self.violations += [item] * (self._counts[broken] <= MOST_OF_A_RULE)
             elif type(item) is Event and item.kind == "no key":
@@ -59,7 +67,15 @@ class Verdict:
     def verdict(self) -> Literal["pass", "fail", "error"]:
         if any(each.violation.fails for each in self.violations):
             return "fail"
-        return "pass" if self._decoder.coverage.exercised else "error"
+        return "error" if self._why_unread() else "pass"
+
+    def _why_unread(self) -> str:
+        if self._bad_crcs > _MOST_DAMAGED * self._dl_flits:
+            return (
+                f"too little could be judged, since {self._bad_crcs:,} of its {self._dl_flits:,} "
+                "DL flits are damaged. The link was all but dead, or the file is not what it seems"
+            )
+        return "" if self._decoder.coverage.exercised else _NOTHING
 
     def _state_of(self, judged: Rule) -> tuple[str, str]:
         coverage, rule_id = self._decoder.coverage, judged.alias_of or judged.id
@@ -83,7 +99,7 @@ class Verdict:
         return ("not-applicable", reasons[0]) if reasons else ("not-exercised", "")
 
     def row(self) -> Row:
-        return error_row(*[_NOTHING] * (self.verdict == "error")) | {
+        return error_row(*[self._why_unread()] * (self.verdict == "error")) | {
             "verdict": self.verdict,
             "violations": [
                 violation_row(each.violation) | _place_of(each) for each in self.violations
@@ -145,12 +161,12 @@ class Verdict:
             if state == "not-applicable":
                 by_reason[why] += 1
         lines = [f"  {count:>4}  {why}" for why, count in by_reason.items()]
-        return "\n".join(["Rules that could not be judged (--rules names them):", *lines])
+        return "\n".join(["Rules that could not be judged (--every-rule names them):", *lines])
 
     def _headline(self) -> str:
         states = Counter(state for state, _ in self.rules.values())
         if self.verdict == "error":
-            return f"ERROR: {_NOTHING}."
+            return f"ERROR: {self._why_unread()}."
         tally = [f"{states[each]} {each}" for each in ("passed", "failed", "not-exercised")]
         return f"{self.verdict.upper()}: of the rules that it can show, {', '.join(tally)}"
 
