@@ -8,6 +8,7 @@ from support.runs import conform, summary
 from support.unruly import FOLDER, unruly_design
 from ualink.conformance.build import build
 from ualink.conformance.design import Choices, open_design
+from ualink.conformance.reports import text
 from ualink.conformance.simulators.recipe import BuildError, Order
 from ualink.conformance.toolchain import ToolchainError, ensure_toolchain
 
@@ -41,6 +42,15 @@ def test_builds_are_cached_by_content_wherever_the_files_lie(tmp_path):
 def test_a_design_that_does_not_build_shows_the_error(tmp_path):
     with pytest.raises(BuildError, match=r"%Error.*unruly_completer\.sv.*no_such_signal"):
         built(unruly_design(tmp_path), {"TRIGGER_TAG": "no_such_signal"})
+
+
+def test_when_nothing_ran_the_error_stands_alone_and_no_rule_has_passed(tmp_path):
+    path = scratchpad(tmp_path, rtl=[("    // ---- Status.", "wire lacks_a_semicolon\n//")])
+    results = conform(path, tmp_path / "out", pattern="tag_bit")
+    (error,) = results.errors
+    assert "syntax error" in error
+    assert text.render(results, every_rule=True) == f"ERROR {error}\n\n{text.headline(results)}"
+    assert "passed" not in {each.state for each in results.rule_results().values()}
 
 
 def test_an_include_that_only_the_simulator_reads_causes_a_rebuild(tmp_path):

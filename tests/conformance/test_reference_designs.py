@@ -9,6 +9,7 @@ from ualink.binding import Role, load_description
 from ualink.binding.description import UPLI_ROLES
 from ualink.binding.wiring import SIGNAL_SET_RULE
 from ualink.conformance.case import all_cases
+from ualink.conformance.design import open_design
 from ualink.conformance.selection import Selection
 from ualink.conformance.triage import CONTROL_CASES
 from ualink.protocol.rules import all_rules
@@ -77,7 +78,8 @@ def test_full_suite_passes_and_every_rule_of_the_role_holds(design, tmp_path):
 def test_the_cases_of_a_stack_of_layers_pass(design, tmp_path):
     """Its own, and plain and lossy traffic. Those that it shares wait for the campaign."""
     cases = [c.name for c in all_cases() if c.module.endswith(f"{design}.cases.links")]
-    results = conform(design, tmp_path, pattern=[*cases, *CONTROL_CASES, "lossy_link_soak"])
+    (plain,) = [c.name for c in open_design(design).cases if c.name in CONTROL_CASES]
+    results = conform(design, tmp_path, pattern=[*cases, plain, "lossy_link_soak"])
     assert (results.verdict, broken(results)) == ("pass", []), summary(results)
     assert results.count("passed") == len(cases) + 2
     measured = {

@@ -54,14 +54,42 @@ def test_cases_chosen(completer, selection, expected):
 )
 def test_why_none_is(completer, selection, why):
     assert selection.cases_for(completer) == []
-    assert why in selection.why_nothing([completer])
+    with pytest.raises(UalinkError, match=why):
+        selection.cases_by_design([completer])
+
+
+@pytest.mark.parametrize(
+    ("selection", "why"),
+    [
+        (Selection(["plain", "batchs"]), "no case matches 'batchs'; did you mean batches"),
+        (Selection(["plain", "refunds_in_batchs"]), "did you mean refunds_in_batches"),
+        (Selection(["plain", "watchdog_expires"]), "is for a design of role originator"),
+        (Selection(rules=["CONN.", "SW.u-turn"]), "--rule SW.u-turn: no case judges"),
+        (Selection(rules=["CONN."], sections=["6"]), "--section 6: no case judges"),
+        (Selection(["handshake", "tag_bit"], sections=["4.3"]), "-k tag_bit: .* none of its"),
+        (Selection(["compete"], ["UPLI.atomic-indivisible", "CONN."]), "--rule CONN.: -k leaves"),
+    ],
+)
+def test_a_selector_that_chooses_nothing_is_refused_beside_one_that_does(completer, selection, why):
+    assert selection.cases_for(completer)
+    with pytest.raises(UalinkError, match=why):
+        selection.cases_by_design([completer])
+
+
+def test_a_pattern_need_fit_only_one_of_the_designs(completer):
+    designs = completer, open_design("originator")
+    cases = Selection(["atomics_compete", "watchdog_expires"]).cases_by_design(designs)
+    assert [[case.name for case in cases[each]] for each in designs] == [
+        ["atomics_compete"],
+        ["watchdog_expires"],
+    ]
 
 
 @pytest.mark.parametrize(
     ("selection", "message"),
     [
         (Selection(rules=["SW.uturn"]), "did you mean SW.u-turn"),
-        (Selection(sections=["2.77"]), "no rule cites"),
+        (Selection(sections=["2.77"]), "no rule cites section 2.77; did you mean 2.7.7"),
     ],
 )
 def test_refusals(completer, selection, message):

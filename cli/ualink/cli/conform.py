@@ -13,6 +13,7 @@ from ualink.cli.endings import EXIT_STATUS, interrupt_once
 from ualink.cli.printing import errors_as_json, print_json
 from ualink.cli.usage import A_RULE_WAS_BROKEN, explain
 from ualink.protocol import UalinkError
+from ualink.protocol.wording import counted
 
 if TYPE_CHECKING:
     from ualink.conformance.design import Design
@@ -115,11 +116,10 @@ def _run(arguments: argparse.Namespace) -> int:
 def _list(designs: "list[Design]", selection: "Selection", as_json: bool) -> None:
     from ualink.conformance.bugs import load_bugs
 
-    if not any(map(selection.cases_for, designs)):
-        raise UalinkError(selection.why_nothing(designs))
+    cases = selection.cases_by_design(designs)
     listing = {
         design.name: {
-            "cases": {case.name: case.summary for case in selection.cases_for(design)},
+            "cases": {case.name: case.summary for case in cases[design]},
             "variants": {
                 name: json.dumps(keys) for name, keys in design.description.variants.items()
             },
@@ -136,5 +136,5 @@ def _list(designs: "list[Design]", selection: "Selection", as_json: bool) -> Non
         for section, entries in sections.items():
             if entries and (section == "cases" or not selection.is_narrowed):
                 width = max(map(len, entries))
-                print(f"{design_name}: {len(entries)} {section}")
+                print(f"{design_name}: {counted(len(entries), section.removesuffix('s'))}")
                 print(*(f"  {name:<{width}}  {text}" for name, text in entries.items()), sep="\n")

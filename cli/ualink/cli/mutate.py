@@ -67,6 +67,7 @@ def _run(arguments: argparse.Namespace) -> int:
         arguments.out,
     )
     if arguments.list:
+        plan.selection.cases_by_design([design])  # For its refusal of a mistyped -k.
         mutants = chosen_mutants(design, plan)
         records = json.dumps([each.record() for each in mutants], indent=1)
         print(records if arguments.json else "\n".join(map(str, mutants)))

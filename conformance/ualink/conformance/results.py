@@ -141,8 +141,10 @@ class _Evidence:
         self._role = design.description.role
         self._broken = {v.rule for result in results for v in result.outcome.violations}
         self._waived = {v.rule: waiver.reason for r in results for waiver, v in r.outcome.waived}
-        # The ports were held against the signal tables before anything was built.
-        self._exercised = {SIGNAL_SET_RULE}.union(*(r.outcome.exercised for r in results))
+        # The ports were held against the signal tables, but RTL that never ran may have others.
+        self._exercised = {
+            each for r in results for each in (SIGNAL_SET_RULE, *r.outcome.exercised)
+        }
         self._exercised -= set(design.wiring.inapplicable)
         self._reasons: dict[str, str] = {}
         for result in results:

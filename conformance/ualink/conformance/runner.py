@@ -69,10 +69,8 @@ class _Planned(NamedTuple):
 def run_suite(
     designs: Sequence[Design], options: Options, progress: Progress | None = None
 ) -> Results:
-    cases = {design: options.selection.cases_for(design) for design in designs}
+    cases = options.selection.cases_by_design(designs)
     chosen = [(d, case, seed) for d in designs for seed in options.seeds for case in cases[d]]
-    if not chosen:
-        raise UalinkError(options.selection.why_nothing(designs))
     plan = [_Planned(index, *entry) for index, entry in enumerate(chosen)]
     return _Run(designs, options, progress or Progress()).execute(plan)
 

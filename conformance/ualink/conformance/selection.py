@@ -27,6 +27,21 @@ class Selection:
     def is_narrowed(self) -> bool:
         return bool(self.patterns or self.rules or self.sections)
 
+    def cases_by_design(self, designs: Sequence[Design]) -> dict[Design, list[Case]]:
+        """Each pattern, rule and section must choose a case, or a typo would narrow a pass."""
+        of_rules = [Selection(rules=[each]) for each in self.rules]
+        of_rules += [Selection(sections=[each]) for each in self.sections]
+        parts = [Selection([each]) for each in self.patterns] + of_rules
+        for part in parts or [self]:
+            if not any(map(part.cases_for, designs)):
+                raise UalinkError(part._why_nothing(designs))
+        cases = {design: self.cases_for(design) for design in designs}
+        for part in parts:
+            if not any({*part.cases_for(design)} & {*cases[design]} for design in designs):
+                others = "--rule and --section leave" if part.patterns else "-k leaves"
+                raise UalinkError(f"{part._as_flag()}: {others} none of its cases.")
+        return cases
+
     def cases_for(self, design: Design) -> list[Case]:
         cases = design.cases
         if self.tour and not self.is_narrowed:
@@ -63,7 +78,9 @@ class Selection:
                 if any(f"{s.strip()}.".startswith(start) for s in r.section.split(","))
             ]
             if not found:
-                raise UalinkError(f"--section: no rule cites section {text}")
+                cited = {s.strip() for r in known.values() for s in r.section.split(",")}
+                hint = suggestion(text, cited)
+                raise UalinkError(f"--section: no rule cites section {text}{hint}")
             chosen += found
         return chosen
 
@@ -73,11 +90,22 @@ class Selection:
             each.alias_of or each.id for each in self._rules(design) if role.is_among(each.roles)
         }
 
-    def why_nothing(self, designs: Sequence[Design]) -> str:
-        if (self.rules or self.sections) and not any(map(self._rules_judged_on, designs)):
+    def _as_flag(self) -> str:
+        flag = "-k" if self.patterns else "--rule" if self.rules else "--section"
+        return " ".join([flag, *self.patterns, *self.rules, *self.sections])
+
+    def _why_nothing(self, designs: Sequence[Design]) -> str:
+        """Of one that has at most one pattern, rule or section."""
+        if not self.is_narrowed:
+            return "There is no case to run."
+        if not self.patterns:
             first = self._rules(designs[0])[0]
-            return f"No case judges {first.id} here. {first.where_judged}"
+            return f"{self._as_flag()}: no case judges {first.id} here. {first.where_judged}"
+        (pattern,) = self.patterns
         for case in all_cases():
-            if case.name in self.patterns and not any(case in design.cases for design in designs):
+            if case.name == pattern.lower():
                 return f"The case {case.name} is for a design of role {' or '.join(case.roles)}."
-        return "No case matches. --list shows their names."
+        names = [case.name for design in designs for case in design.cases]
+        # A pattern is often one word of a name.
+        hint = suggestion(pattern, names + [word for name in names for word in name.split("_")])
+        return f"-k: no case matches {pattern!r}{hint or '. --list shows their names.'}"

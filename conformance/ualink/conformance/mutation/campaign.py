@@ -81,9 +81,7 @@ class _Campaign:
         self._lock = threading.Lock()
         self._mutants = chosen_mutants(design, plan)
         self._equivalents = load_equivalents(design.description.equivalents)
-        self._cases = plan.selection.cases_for(design)
-        if not self._cases:
-            raise UalinkError(plan.selection.why_nothing([design]))
+        self._cases = plan.selection.cases_by_design([design])[design]
         settings = replace(design.description, equivalents=())
         deciding = fingerprint(design), settings, plan.seed, plan.planted, self._cases
         self._journal = Journal(plan.out, hashlib.sha256(ascii(deciding).encode()).hexdigest())

@@ -158,6 +158,10 @@ def coverage_line(results: Results) -> str:
 
 
 def render(results: Results, *, every_rule: bool) -> str:
+    if not results.cases:
+        return "\n\n".join([*problems(results), headline(results)])
+    # With no verdict on any case, the rules' states would only bury the reason.
+    every_rule = every_rule and any(map(results.count, ("passed", "failed", "waived")))
     rules = results.rule_results()
     parts = []
     if every_rule:
@@ -170,7 +174,7 @@ def render(results: Results, *, every_rule: bool) -> str:
         parts.append(_table(rules))
     closing = [headline(results)]
     closing += [
-        f"{d.name} lacks {len(d.wiring.absent)} signals, and rules that need them do not apply."
+        f"{d.name} lacks {counted(len(d.wiring.absent), 'signal')}, so some rules do not apply."
         for d in results.designs
         if d.wiring.absent
     ]
