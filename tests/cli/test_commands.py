@@ -52,6 +52,25 @@ def test_one_rule_is_explained_in_any_letter_case(ualink):
     assert "binds the host's hypervisor" in lines[-1]
 
 
+@pytest.mark.parametrize(
+    ("text", "found", "not_found"),
+    [
+        ("2.7.8", "UPLI.data-with-request", "DL.crc-valid"),
+        ("§6", "DL.crc-valid", "UPLI.credit-not-exceeded"),
+        ("Credit", "TL.credit-return-complete", "DL.crc-valid"),
+        ("reqtag unique", "UPLI.req-tag-unique", "SEC.master-keys-unique"),
+    ],
+)
+def test_rules_are_found_by_section_or_by_words(ualink, text, found, not_found):
+    ids = [entry["id"] for entry in json.loads(ualink("rules", text, "--json").stdout)]
+    assert (found in ids, not_found in ids) == (True, False)
+
+
+def test_a_list_of_one_is_in_the_singular(ualink):
+    listing = ualink("conform", "completer", "--list", "-k", TAG_CASE).stdout
+    assert listing.startswith("completer: 1 case\n")
+
+
 def test_list_names_cases_variants_and_bugs(ualink):
     listing = json.loads(ualink("conform", "completer", "--list", "--json").stdout)["completer"]
     assert TAG_CASE in listing["cases"]
@@ -66,7 +85,11 @@ def test_list_names_cases_variants_and_bugs(ualink):
         (["rules", "UPLI.req-tag-uniq-ue"], "Did you mean UPLI.req-tag-unique?"),
         (["conform", "complete"], "nor one of: completer, originator, switch-core"),
         (["conform", "absent.toml"], "absent.toml: No such file"),
-        (["conform", "completer", "-k", "nothing_like_it"], "No case matches"),
+        (["conform", "completer", "-k", "nothing_like_it"], "no case matches 'nothing_like_it'"),
+        (["conform", "completer", "-k", "plain", "-k", "batchs"], "did you mean batches?"),
+        (["conform", "completer", "-k", "plain", "-k", "batchs", "--list"], "'batchs'"),
+        (["mutate", "completer", "-k", "plain", "-k", "batchs", "--list"], "'batchs'"),
+        (["rules", "2.77"], "No rule has '2.77'"),
         (["conform", "completer", "--bug", "nope"], "no planted bug 'nope'; it has: tag_top_bit"),
         (["conform", "--bug", "tag_top_bit_dropped"], "need a design"),
         (["conform", "completer", "--define", "a b=1"], "not a SystemVerilog identifier"),

@@ -1,4 +1,4 @@
-"""Every command explains itself, and a flag means the same wherever it appears."""
+"""Every command explains itself, and a flag is written alike wherever it appears."""
 
 import argparse
 import re
@@ -89,6 +89,12 @@ def test_a_size_is_written_alike_everywhere(text):
     assert parse(f"decode f --addr {word}:{word}").addr == [range(65536, 131072)]
     assert parse(f"decode f --offset {word}").offset == 65536
     assert number(text) == 65536, "in a description"
+
+
+@pytest.mark.parametrize("text", ["0x80000000-0x80001fff", "0x80000000:8K"])
+def test_a_range_of_addresses_is_written_alike_everywhere(text):
+    assert parse(f"init --role pod --top t -o o --memory {text}").memory == [(1 << 31, 8192)]
+    assert parse(f"decode f --addr {text}").addr == [range(1 << 31, (1 << 31) + 8192)]
 
 
 @pytest.mark.parametrize("text", ["31", "0x1F", "3_1"])

@@ -1,6 +1,7 @@
 """`ualink soak`, and that its end-to-end check can fail."""
 
 import json
+import re
 import shlex
 import signal
 from dataclasses import replace
@@ -69,6 +70,7 @@ def test_it_claims_no_stress_that_did_not_occur(soak, monkeypatch):
         "Did not occur, and so not tested: flits lost, Acks lost, Replay Requests lost, replays, "
         "replayed flits, bursts, sequence wraps." in out
     )
+    assert re.search(r"^replays +0$", out, re.MULTILINE)
     assert out.endswith(
         "PASS: 100 transactions through the models: none lost, doubled, reordered or corrupted\n"
     )

@@ -12,6 +12,7 @@ import pytest
 from support.labs import answers, solution
 from ualink.cli.main import main
 from ualink.labs.questions import Question
+from ualink.labs.work import find_work
 
 ROOT = Path(__file__).parents[2]
 SPLIT = "    pieces, end = [], addr + size\n"
@@ -95,6 +96,15 @@ def test_start_never_overwrites(tmp_path, monkeypatch, capsys):
     assert json.loads(capsys.readouterr().out)["score"] == 100
 
 
+def test_a_lab_is_found_by_its_number_beside_its_folder_or_in_it(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert main(["lab", "start", "3", "--student", "ada"]) == 0
+    for name in "3", "routing":
+        assert find_work(Path(name)).path == Path("lab3_routing/lab3_routing.py")
+    monkeypatch.chdir("lab3_routing")
+    assert find_work(Path("3")).path == Path("lab3_routing.py")
+
+
 def test_check_prints_the_wait_cycle_and_run_has_text_pictures(tmp_path, monkeypatch, capfd):
     monkeypatch.chdir(tmp_path)
     assert main(["lab", "start", "4", "--student", "ada", "-o", "."]) == 0
@@ -117,11 +127,14 @@ def test_check_prints_the_wait_cycle_and_run_has_text_pictures(tmp_path, monkeyp
         ("check lab.py", "LAB = 'lanes'\nSTUDENT = 'a'\nFORMAT = 2", "later ualink"),
         ("check lab.py", "LAB = 'lanes'\nSTUDENT = '\udcff'", "not UTF-8"),
         pytest.param("check lab.py", "#" * (2 << 20), "limit of 1 MiB", id="large"),
+        ("check 2", "", "no lab2_lanes in"),
+        ("check 10", "", "no lab '10'"),
         ("check lab.ipynb", "", "its .py file"),
         ("check --stage 40", "LAB = 'lanes'\nSTUDENT = 'a'", "stages 1 to 12"),
         ("run 9", "LAB = 'lanes'\nSTUDENT = 'a'", "2 experiments"),
         ("grade lab.py", "", "no folder"),
         ("bundle 1 -o lab.py", "", "exists"),
+        ("bundle 1 -o lab.tar", "", "must end in .zip"),
     ],
 )
 def test_bad_input_gets_a_message(words, text, message, tmp_path, monkeypatch, capsys):

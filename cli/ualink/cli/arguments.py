@@ -41,6 +41,16 @@ def byte_count(text: str) -> int:
     return int(Fraction(found[1]) * (1 << 10 * " kmgt".index(found[2] or " ")))
 
 
+def address_range(text: str) -> range:
+    """One address, FIRST-LAST or BASE:SIZE."""
+    first, mark, rest = re.split(r"([-:]|$)", text, maxsplit=1)
+    start = byte_count(first)
+    other = byte_count(rest) if mark else start
+    if not (window := range(start, start + other if mark == ":" else other + 1)):
+        raise argparse.ArgumentTypeError(f"{text!r} holds no address")
+    return window
+
+
 def size(least: int) -> Callable[[str], int]:
     def size(text: str) -> int:
         if not least <= (value := byte_count(text)) <= 1 << 40:

@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 
-from ualink.cli.arguments import byte_count, whole_number
+from ualink.cli.arguments import address_range, whole_number
 from ualink.pcap.files.tables import picoseconds
 from ualink.pcap.records import WAYS
 from ualink.pcap.reports.filters import Filter, Moment
@@ -13,12 +13,6 @@ from ualink.protocol import UalinkError
 from ualink.protocol.reduction.commands import Kind
 from ualink.protocol.upli import Command, Status
 from ualink.protocol.upli.encodings import ADDRESS_BITS, ID_BITS, TAG_BITS
-
-
-def _address(text: str, bits: int) -> int:
-    if (value := byte_count(text)) >> bits:
-        raise argparse.ArgumentTypeError(f"{text.strip()} does not fit in {bits} bits")
-    return value
 
 
 def _list_of(read: Callable[[str], Iterable[object]]) -> Callable[[str], list[object]]:
@@ -40,11 +34,8 @@ def _numbers(
 
 
 def _addresses(text: str) -> list[range]:
-    first, mark, rest = re.split(r"([-:]|$)", text, maxsplit=1)
-    start = _address(first, ADDRESS_BITS)
-    other = _address(rest, ADDRESS_BITS + 1) if mark else start
-    if not (window := range(start, start + other if mark == ":" else other + 1)):
-        raise argparse.ArgumentTypeError(f"{text!r} holds no address")
+    if (window := address_range(text))[-1] >> ADDRESS_BITS:
+        raise argparse.ArgumentTypeError(f"{text.strip()} does not fit in {ADDRESS_BITS} bits")
     return [window]
 
 

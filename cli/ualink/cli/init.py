@@ -8,10 +8,11 @@ from pathlib import Path
 from ualink.binding.description import Description, Role
 from ualink.binding.literals import parameter_value
 from ualink.cli import common_options as common
-from ualink.cli.arguments import byte_count, settings
+from ualink.cli.arguments import address_range, settings
 from ualink.cli.printing import tell
 from ualink.cli.usage import explain
 from ualink.protocol import UalinkError
+from ualink.protocol.wording import counted
 
 _EXAMPLES = (
     "init --role completer --top my_top -f files.f --memory 0x0:64K -o mine.toml",
@@ -20,10 +21,12 @@ _EXAMPLES = (
 
 
 def _window(text: str) -> tuple[int, int]:
-    base, _, size = text.partition(":")
-    if not size or not byte_count(size):
-        raise argparse.ArgumentTypeError(f"{text!r} is not BASE:SIZE, as in 0x80000000:64K")
-    return byte_count(base), byte_count(size)
+    if ":" not in text and "-" not in text:
+        raise argparse.ArgumentTypeError(
+            f"{text!r} is not BASE:SIZE or FIRST-LAST, as in 0x80000000:64K"
+        )
+    window = address_range(text)
+    return window.start, window.stop - window.start
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -37,7 +40,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--working-dir", type=Path, metavar="DIR", help="what paths in the list are relative to")
     many("-I", dest="includes", type=Path, metavar="DIR", help="a folder of included files")
     common.add_macros_and_parameters(parser)
-    memory = "where the memory of a completer or a pod is, as in 0x0:64K"
+    memory = "where the memory of a completer or a pod is, as in 0x0:64K or 0x0-0xffff"
     many("--memory", type=_window, metavar="BASE:SIZE", help=memory)
     common.add_out(parser, "DESIGN.toml", "the description to write", required=True)
     add("--force", action="store_true", help="replace that file if it exists")
@@ -66,10 +69,8 @@ def run(arguments: argparse.Namespace) -> int:
         parameters={k: parameter_value(v) for k, v in settings(arguments.parameter).items()},
     )
     draft = write_draft(given, arguments.memory, arguments.out, force=arguments.force, tell=tell)
-    counts = (
-        f"{draft.matched} signals matched, {draft.absent} absent, {len(draft.unsettled)} to settle"
-    )
-    print(f"Wrote {arguments.out}: {counts}.")
+    counts = f"{counted(draft.matched, 'signal')} matched, {draft.absent} absent"
+    print(f"Wrote {arguments.out}: {counts}, {len(draft.unsettled)} to settle.")
     first = 'Fill in each "?" and read' if draft.unsettled else "Read"
     print(f"{first} it, then run: ualink conform {shlex.quote(str(arguments.out))}")
     return 0

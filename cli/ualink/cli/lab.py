@@ -19,7 +19,7 @@ from ualink.protocol.machine import CORES
 from ualink.protocol.wording import counted
 
 _A_LAB = "the lab's number or name"
-_THE_FILE = "the lab's .py file, or its folder (default: here)"
+_THE_FILE = "the lab's .py file, its folder, or its number or name (default: here)"
 _A_STAGE_FAILED = "a stage failed"
 _MOST_JOBS = 8
 

@@ -1,12 +1,15 @@
 """`ualink rules`"""
 
 import argparse
+import re
 import textwrap
 
 from ualink.cli import common_options as common
 from ualink.cli.printing import print_json
 from ualink.cli.usage import explain
-from ualink.protocol.rules import Rule, all_rules, rule
+from ualink.protocol import UalinkError
+from ualink.protocol.errors import nearest
+from ualink.protocol.rules import Rule, all_rules
 
 _JUDGES = {
     "checker": "by a passive checker on one interface",
@@ -25,17 +28,39 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "id",
         nargs="?",
         metavar="ID",
-        help="a rule to explain, or the start of the ids to list (default: list all)",
+        help="a rule to explain; or the start of ids, a section or words, to list those that "
+        "have it (default: list all)",
     )
     common.add_json(parser, "the rules")
-    explain(parser, ["rules UPLI.req-tag-unique", "rules CONN. --json"])
+    explain(
+        parser, ["rules UPLI.req-tag-unique", "rules CONN. --json", "rules 2.7.8", "rules credit"]
+    )
+
+
+def _chosen(text: str) -> list[Rule]:
+    wanted, rules = text.lower().strip(), all_rules().values()
+    if re.fullmatch(r"§? ?\d[\d.]*", wanted):
+        section = f"{wanted.strip('§. ')}."
+        found = [
+            r
+            for r in rules
+            if any(f"{s.strip()}.".startswith(section) for s in r.section.split(","))
+        ]
+    else:
+        found = (
+            [r for r in rules if r.id.lower() == wanted]
+            or [r for r in rules if r.id.lower().startswith(wanted)]
+            or [r for r in rules if all(w in f"{r.id} {r.text}".lower() for w in wanted.split())]
+        )
+    if not found:
+        near = nearest(text, all_rules())
+        hint = f" Did you mean {near}?" if near else ""
+        raise UalinkError(f"No rule has {text!r} as its section, or in its id or its text.{hint}")
+    return found
 
 
 def run(arguments: argparse.Namespace) -> int:
-    wanted = (arguments.id or "").lower()
-    exact = [entry for entry in all_rules().values() if entry.id.lower() == wanted]
-    starting = [entry for entry in all_rules().values() if entry.id.lower().startswith(wanted)]
-    chosen = exact or starting or [rule(arguments.id)]
+    chosen = _chosen(arguments.id or "")
     if arguments.json:
         print_json([{**entry._asdict(), "checked": entry.checked} for entry in chosen])
     elif len(chosen) == 1:

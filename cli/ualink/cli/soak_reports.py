@@ -32,7 +32,9 @@ def record_of(
 
 
 def figures(record: Record) -> Iterator[str]:
-    yield "\n".join(f"{count:>13,}  {name}" for name, count in record["measurements"].items())
+    counts = record["measurements"]
+    width = max(map(len, counts), default=0)
+    yield "\n".join(f"{name:<{width}}  {count:>13,}" for name, count in counts.items())
     if record["did_not_occur"] and record["verdict"] == "pass":
         yield f"Did not occur, and so not tested: {', '.join(record['did_not_occur'])}."
 

@@ -64,8 +64,20 @@ def read_work(path: Path) -> Work:
         raise UalinkError(f"{path}: {error}") from None
 
 
+def _started_here(entry: Entry) -> Path:
+    for place in Path(entry.stem), Path(f"{entry.stem}.py"):
+        if place.exists():
+            return place
+    raise UalinkError(
+        f"there is no {entry.stem} in {Path.cwd()}. Go to the folder that has it, "
+        f"or begin with: ualink lab start {entry.number} --student YOUR_ID"
+    )
+
+
 def find_work(place: Path) -> Work:
-    """A file, or the one lab file in a folder."""
+    """A file, the one lab file in a folder, or a lab that was started here, by number or name."""
+    if not place.exists() and place.stem == str(place):
+        place = _started_here(find_entry(place.stem))
     if not place.is_dir():
         return read_work(place)
     found, faults = [], []

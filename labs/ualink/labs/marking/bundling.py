@@ -36,6 +36,8 @@ venv/bin/ualink lab grade submission --lab LAB --single --out results
 def write_bundle(entry: Entry, out: Path) -> None:
     if out.exists():
         raise UalinkError(f"{out} exists. Name another file, or remove it")
+    if out.suffix.lower() != ".zip":
+        raise UalinkError(f"{out} cannot be written: its name must end in .zip")
     with ZipFile(out, "x", ZIP_DEFLATED) as bundle:
         for name, script in ("setup.sh", _SETUP), ("run_autograder", _RUN):
             info = ZipInfo(name)
