@@ -37,11 +37,12 @@ def blocks(page, language):
 
 
 def assert_shows(shown, output):
-    """Each line shown must be printed, in order. Three dots stand for anything."""
-    printed = iter(output.splitlines())
-    for line in shown:
-        pattern = ".*".join(map(re.escape, line.split("...")))
-        assert line == "..." or any(re.fullmatch(pattern, each) for each in printed), (line, output)
+    """Three dots stand for any part of a line, or alone for any lines. All else is as printed."""
+    pattern = "".join(
+        r"(?:.*\n)*" if line == "..." else ".*".join(map(re.escape, line.split("..."))) + r"\n"
+        for line in shown
+    )
+    assert re.fullmatch(pattern, output), "\n".join([*shown, "", output])
 
 
 def test_the_python_page_runs(monkeypatch):
@@ -188,4 +189,4 @@ def test_the_walk_through(tmp_path):
             text=True,
         )
         assert_shows(shown, done.stdout)
-        assert done.returncode == shown[-1].startswith("FAIL"), done.stderr
+        assert done.returncode == any(line.startswith("FAIL:") for line in shown), done.stderr
