@@ -15,8 +15,6 @@ from sampling import sampled
 
 from ualink.cli.main import main as ualink
 
-_LEAST_SHARE = 0.02
-
 
 def _pod(_: Path) -> Mapping[str, float]:
     with sampled() as samples:
@@ -42,16 +40,17 @@ _WORK: dict[str, Callable[[Path], Mapping[str, float]]] = {
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("work", choices=_WORK)
-    parser.add_argument("--depth", type=int, default=3, help="how much of a module's name (3)")
+    parser.add_argument("--depth", type=int, default=3, help="how much of a dotted name (3)")
+    parser.add_argument("--least", type=float, default=2, help="the least share shown, in %% (2)")
     arguments = parser.parse_args()
     with TemporaryDirectory() as folder:
         samples = _WORK[arguments.work](Path(folder))
     shares: Counter[str] = Counter()
-    for module, count in samples.items():
-        shares[".".join(module.split(".")[: arguments.depth])] += int(count)
+    for function, count in samples.items():
+        shares[".".join(function.split(".")[: arguments.depth])] += int(count)
     for name, count in shares.most_common():
-        if (share := count / shares.total()) >= _LEAST_SHARE:
-            print(f"{share:4.0%}  {name}")
+        if (share := 100 * count / shares.total()) >= arguments.least:
+            print(f"{share:4.1f}%  {name}")
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""A profile by the folder of each module. Unlike cProfile, it adds nothing to a call."""
+"""A profile by samples. Unlike cProfile, it adds nothing to a call."""
 
 import signal
 from collections import Counter
@@ -14,7 +14,7 @@ def _owner(frame: FrameType | None) -> str:
     while frame:
         name = frame.f_globals.get("__name__") or ""
         if name.startswith("ualink."):
-            return name.removeprefix("ualink.")
+            return f"{name.removeprefix('ualink.')}.{frame.f_code.co_qualname}"
         if (top := name.partition(".")[0]) in ("cocotb", "pyuvm"):
             return top
         frame = frame.f_back
@@ -23,7 +23,7 @@ def _owner(frame: FrameType | None) -> str:
 
 @contextmanager
 def sampled() -> Iterator[Counter[str]]:
-    """By module. A simulator's own time falls to cocotb, which is the next Python to run."""
+    """By function. A simulator's own time falls to cocotb, which is the next Python to run."""
     samples: Counter[str] = Counter()
     signal.signal(signal.SIGPROF, lambda _, frame: samples.update([_owner(frame)]))
     signal.setitimer(signal.ITIMER_PROF, _SECONDS, _SECONDS)
