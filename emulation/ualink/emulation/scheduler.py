@@ -21,6 +21,7 @@ from ualink.emulation.spins import SpinWatch
 from ualink.emulation.stalls import line_of, report
 from ualink.emulation.transfers import Transfer
 from ualink.protocol import UsageError
+from ualink.protocol.machine import YOUNG_OBJECTS
 
 Running = Coroutine[Any, Any, Any]
 
@@ -29,7 +30,6 @@ _ONLY_OURS = (
     "of their Accelerator; to overlap operations, start them all and then await each"
 )
 _IF_IT_ENDS = "If the loop does end, give Emulation.run a higher spin_limit, or None."
-_YOUNG_OBJECTS = 20_000
 _ROUNDS_IN_NO_TIME = 64
 """After so many, a program is taken to be polling, and time goes on."""
 
@@ -125,7 +125,7 @@ class Scheduler:
     def run(self, programs: Mapping[int, Running]) -> dict[int, Any]:
         # Every rank has a few transfers in flight, which the collector would keep searching.
         thresholds = gc.get_threshold()
-        gc.set_threshold(thresholds[0] and max(thresholds[0], 100 * len(programs), _YOUNG_OBJECTS))
+        gc.set_threshold(thresholds[0] and max(thresholds[0], 100 * len(programs), YOUNG_OBJECTS))
         try:
             deque(self.rounds(programs), maxlen=0)
         finally:

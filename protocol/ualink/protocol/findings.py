@@ -3,12 +3,16 @@
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Any, Protocol
+from typing import Any, Protocol, TypeVar
 
 from ualink.protocol.bins import Hits
 from ualink.protocol.rules import rule
 
 __all__ = ["Ledger", "Violation"]
+
+_MOST_REMEMBERED = 4096
+_Key = TypeVar("_Key")
+_Reading = TypeVar("_Reading")
 
 
 @dataclass(frozen=True)
@@ -54,6 +58,18 @@ class Fail(Protocol):
     def __call__(self, expected: str, actual: str, history: Iterable[object] = ()) -> None: ...
 
 
+class _SoundReadings(dict[_Key, _Reading]):
+    def __init__(self, ledger: Ledger, read: Callable[[_Key], _Reading]) -> None:
+        self._ledger, self._read = ledger, read
+
+    def __missing__(self, key: _Key) -> _Reading:
+        before = len(self._ledger.violations)
+        reading = self._read(key)
+        if len(self._ledger.violations) == before and len(self) < _MOST_REMEMBERED:
+            self[key] = reading
+        return reading
+
+
 class Judge:
     """Enters verdicts in a ledger, for one place. A check reads:
 
@@ -79,6 +95,10 @@ class Judge:
     def check(self, rule_id: str, holds: object) -> Fail | None:
         self.held(rule_id)
         return None if holds else partial(self.fail, rule_id)
+
+    def once(self, read: Callable[[_Key], _Reading]) -> Callable[[_Key], _Reading]:
+        """For checks of their argument alone, which is not judged again if it broke no rule."""
+        return _SoundReadings(self._ledger, read).__getitem__
 
     def fail(
         self, rule_id: str, expected: str, actual: str, history: Iterable[object] = ()

@@ -59,9 +59,12 @@ class Layout:
     ) -> Callable[[int], _Record]:
         """A fast `unpack`, which passes the named fields to `record` in order."""
         fields = [self.fields[name] for name in names]
-        arguments = ", ".join(f"(word & {f.mask}) >> {f.lsb}" for f in fields)
+        arguments = ", ".join(f"(word & {f.mask}) >> {f.lsb}".removesuffix(" >> 0") for f in fields)
         source = f"lambda word: record({arguments})"
-        return cast("Callable[[int], _Record]", eval(source, {"record": record}))
+        if getattr(record, "_fields", None) == names:  # A NamedTuple's own constructor is slow.
+            source = f"lambda word: new(record, ({arguments},))"
+        scope = {"record": record, "new": tuple.__new__}
+        return cast("Callable[[int], _Record]", eval(source, scope))
 
     def writer(self, names: Sequence[str]) -> Callable[[Any], int]:
         """A fast `pack`, which takes the named fields from the attributes of its argument."""

@@ -132,7 +132,7 @@ class DlAgent(GuardsCallbacks, uvm_agent):
 
     def _sample(self, in_reset: bool) -> None:
         if self.in_use and not in_reset:
-            self.port.sample()
+            self.port.slot.sample()
 
     def _drive(self, in_reset: bool) -> None:
         if in_reset or not self.in_use:
@@ -140,7 +140,9 @@ class DlAgent(GuardsCallbacks, uvm_agent):
                 self.restart()
             self.config.wires.inputs.drive(0)
             return
-        self._has_run = True
-        if self.port.slot_is_over:
+        if not self._has_run:
+            self._has_run = True
+        slot = self.port.slot
+        if slot.phase == slot.period:
             self.cable.step()
-        self.port.drive()
+        slot.drive()

@@ -2,9 +2,8 @@
 
 from collections import deque
 from collections.abc import Callable
-from typing import Literal
 
-from ualink.binding.link_wiring import link_layout
+from ualink.conformance.dl.slot import Slot
 from ualink.conformance.dl.tampering import (
     GuardsCallbacks,
     Tamper,
@@ -20,14 +19,9 @@ from ualink.protocol.phy import Indication, LaneMode
 from ualink.protocol.phy.models import PhyEnd, Signal
 from ualink.protocol.station.port import LinkEvent
 
-_OUT, _IN = link_layout(True, 0), link_layout(False, 0)
-_OUT_VALID, _OUT_FIRST, _OUT_LAST, _LINK_UP = map(_OUT.mask, ("valid", "first", "last", "link_up"))
-_VALID, _FIRST, _LAST, _ERROR = map(_IN.mask, ("valid", "first", "last", "error"))
-_READY, _GROUP, _CONTROL, _FAULT = map(_IN.mask, ("ready", "group_start", "control", "fault"))
-
 
 class DesignPort(GuardsCallbacks):
-    """A flit time is `period` cycles, each with `sample` and `drive`. Then the cable steps."""
+    """A flit time is `period` cycles of its `slot`. Then the cable steps."""
 
     _callbacks = "to_design", "from_design"
 
@@ -49,11 +43,8 @@ class DesignPort(GuardsCallbacks):
         self._on_misuse = on_misuse
         self.forces_fault = False
         self._wires, self._order, self._publish = wires, order, publish
-        self._tx_words, self._rx_words = (
-            8 * FLIT_BYTES // f.word_bits for f in (wires.tx, wires.rx)
-        )
-        self.period = max(flit_cycles, self._tx_words, self._rx_words)
-        self._marks = _OUT.mask(*wires.tx.optional & {"first", "last"})
+        self.slot = Slot(wires, flit_cycles, publish)
+        self.period = self.slot.period
         self._arrivals: deque[bytes | Indication] = deque()
         self._had_fault, self._put_in = True, 0
         self._newest = bytes(FLIT_BYTES)
@@ -82,11 +73,7 @@ class DesignPort(GuardsCallbacks):
 
     @property
     def link_up(self) -> bool:
-        return bool(self._wires.outputs.read() & _LINK_UP)
-
-    @property
-    def slot_is_over(self) -> bool:
-        return self._phase == self.period
+        return self.slot.link_up
 
     @property
     def backlog(self) -> int:
@@ -98,14 +85,14 @@ class DesignPort(GuardsCallbacks):
         has_fault = (self.forces_fault or phy.fault is not None) and "fault" in present
         if has_fault and not self._had_fault:
             self._publish(LinkEvent("fault"))
-        self._phase, self._had_fault = 0, has_fault
-        self._is_offered = phy.offers_slot or phy.fault is not None
-        self._starts_group = phy.starts_group
-        self._levels = _FAULT * has_fault | _GROUP * self._starts_group
-        self._sent: list[bytes] = []
-        self._is_collecting = self._is_offered
-        self._arrival = self._next_arrival()
-        self._rx = deque(self._words_of(self._arrival))
+        self._had_fault = has_fault
+        self.slot.open(
+            self._next_arrival(),
+            self._newest,
+            is_offered=phy.offers_slot or phy.fault is not None,
+            starts_group=phy.starts_group,
+            has_fault=has_fault,
+        )
 
     def _next_arrival(self) -> bytes | Indication | None:
         arrival = self._arrivals.popleft() if self._arrivals else None
@@ -115,63 +102,14 @@ class DesignPort(GuardsCallbacks):
             return None
         return arrival
 
-    def _words_of(self, arrival: bytes | Indication | None) -> list[int]:
-        if arrival is None or arrival is Indication.CONTROL:
-            return [_CONTROL * (arrival is not None)]
-        form, size = self._wires.rx, self._wires.rx.word_bits // 8
-        # A flit that fails FEC has a good CRC, so that only the error signal tells of it.
-        octets = arrival if isinstance(arrival, bytes) else self._newest
-        marks = _VALID | _ERROR * (arrival is Indication.LOST)
-        order: Literal["big", "little"] = "big" if form.big_endian else "little"
-        words = [
-            int.from_bytes(octets[at : at + size], order) << _IN.bits | marks
-            for at in range(0, FLIT_BYTES, size)
-        ]
-        words[0] |= _FIRST
-        words[-1] |= _LAST
-        return words
-
-    def sample(self) -> None:
-        """The cycle that has just ended."""
-        given = self._wires.inputs.driven
-        if given & (_LAST | _CONTROL) and self._phase:
-            self._publish(LinkEvent("received", self._arrival))
-        if given & _READY and self._phase and (word := self._wires.outputs.read()) & _OUT_VALID:
-            self._take(word)
-
-    def _take(self, word: int) -> None:
-        sent, form = self._sent, self._wires.tx
-        is_last = len(sent) + 1 == self._tx_words
-        if (word ^ (_OUT_FIRST * (not sent) | _OUT_LAST * is_last)) & self._marks:
-            # The flit is longer or shorter than its marks say.
-            sent[:] = sent or [b""]
-            self._is_collecting = False
-            return
-        data = word >> _OUT.bits
-        sent.append(data.to_bytes(form.word_bits // 8, "big" if form.big_endian else "little"))
-        if is_last:
-            self._is_collecting = False
-            self._publish(LinkEvent("sent", b"".join(sent), self._starts_group))
-
-    def drive(self) -> None:
-        phase, period, taken = self._phase, self.period, len(self._sent)
-        given = self._levels
-        # A flit may start only while it can still end within its slot.
-        is_due = taken or phase <= period - self._tx_words
-        if self._is_collecting and is_due and phase >= taken * (period // self._tx_words):
-            given |= _READY
-        if self._rx and not phase % (period // self._rx_words):
-            given |= self._rx.popleft()
-        self._wires.inputs.drive(given)
-        self._phase += 1
-
     def transmit(self) -> Signal:
         self._just_set.clear()
-        octets = b"".join(self._sent) if self._sent else None
-        if not self._is_offered:
+        slot = self.slot
+        octets = b"".join(slot.sent) if slot.sent else None
+        if not slot.is_offered:
             self._publish(LinkEvent("kept"))
-        elif len(self._sent) < self._tx_words:
-            self._publish(LinkEvent("sent", octets, self._starts_group))
+        elif not slot.has_whole_flit:
+            self._publish(LinkEvent("sent", octets, slot.starts_group))
             octets = None
         if octets and self.from_design:
             fate = self._tampered("from_design", self.from_design, octets)[0]

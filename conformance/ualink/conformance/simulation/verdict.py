@@ -1,6 +1,6 @@
 """Turns what the judges find during one case into that case's outcome."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence, Set
 from contextlib import contextmanager
 
 from cocotb.triggers import Event
@@ -8,6 +8,8 @@ from cocotb.triggers import Event
 from ualink.conformance.simulation.job import CaseStatus, Fault, Outcome
 from ualink.conformance.waivers import Waiver
 from ualink.protocol.findings import Ledger, Violation
+
+_NO_RULES: Set[str] = frozenset()
 
 
 class Verdict:
@@ -49,19 +51,16 @@ class Verdict:
 
     def review(self) -> None:
         """Look at what has been found since the last review."""
-        ours, theirs = self.of_stimulus, self.of_design
-        has_news = (
-            theirs.violations or ours.violations or len(self._reviewed) != len(theirs.exercised)
-        )
-        if not has_news or self.reached.is_set():
+        if self.reached.is_set():
             return
-        broken: frozenset[str] = frozenset()
-        if self.of_design.violations or self.of_stimulus.violations:
-            broken = frozenset(violation.rule for violation in self.of_design.violations)
-            self._weigh(self._take(self.of_stimulus), self._take(self.of_design))
-        if len(self._reviewed) != len(self.of_design.exercised):
-            self.outcome.held |= self.of_design.exercised - self._reviewed - broken
-            self._reviewed = set(self.of_design.exercised)
+        ours, theirs = self.of_stimulus, self.of_design
+        broken: Set[str] = _NO_RULES
+        if theirs.violations or ours.violations:
+            broken = frozenset(violation.rule for violation in theirs.violations)
+            self._weigh(self._take(ours), self._take(theirs))
+        if len(self._reviewed) != len(theirs.exercised):
+            self.outcome.held |= theirs.exercised - self._reviewed - broken
+            self._reviewed = set(theirs.exercised)
 
     def _weigh(self, ours: list[Violation], theirs: list[Violation]) -> None:
         if ours and not self.stimulus_is_faulty:

@@ -90,10 +90,12 @@ class TlBench(Bench):
         return self.answer(request)
 
     def _end_cycle(self) -> None:
-        self._env.scoreboard.end_cycle(self.clocking.cycle, self.clocking.in_reset)
+        env = self._env
+        env.scoreboard.end_cycle(self.clocking.cycle, self.clocking.in_reset)
         # TL Drop Mode takes both interfaces.
-        if self.ingress.checker.lapsed != self.egress.checker.lapsed:
-            self.ingress.checker.lapsed = self.egress.checker.lapsed = True
+        ingress, egress = env.ingress.monitor.checker, env.egress.monitor.checker
+        if ingress.lapsed != egress.lapsed:
+            ingress.lapsed = egress.lapsed = True
 
     @property
     def ingress(self) -> OriginatorAgent:
@@ -368,9 +370,9 @@ class TlBench(Bench):
         return max(super()._last_active(), self._env.scoreboard.last_active)
 
     def _is_busy(self) -> bool:
-        originator, completer = self.ingress.model, self.egress.model
-        in_agents = originator.open or originator.unsent or completer.unsent or self.partner.is_busy
-        return bool(in_agents) or not self.scoreboard.is_settled
+        if self.partner.is_busy or (originator := self.ingress.model).open or originator.unsent:
+            return True
+        return bool(self.egress.model.unsent) or not self.scoreboard.is_settled
 
     def _time_is_up(self) -> None:
         self.scoreboard.cycle = self.clocking.cycle

@@ -32,7 +32,9 @@ class LinkScoreboard(uvm_scoreboard):
 
     def end_cycle(self, cycle: int, in_reset: bool) -> None:
         judge, ingress, egress = self.judge, self._ingress, self._egress
-        if not in_reset and (ingress or egress or self._flits):
+        if not (ingress or egress or self._flits):
+            return
+        if not in_reset:
             judge.cycle = cycle
             judge.entered(requests=ingress, responses=egress)
             for port, flit, from_design, corrupt in self._flits:

@@ -86,6 +86,8 @@ class Partner:
     def step(self) -> None:
         self.cycle += 1
         for end in self.ends:
+            if not end.has_arrivals:
+                continue
             while request := end.take_request():
                 self.arrivals.append(request)
                 if response := self._device(request):

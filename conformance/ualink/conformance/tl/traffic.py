@@ -1,6 +1,6 @@
 """Requests with the IDs and addresses that a TL would meet in a pod."""
 
-from collections import deque
+from collections import OrderedDict
 from dataclasses import replace
 from random import Random
 
@@ -36,7 +36,7 @@ class Pod:
             self.accelerators = [self.accelerators[0] if own_id is None else own_id] * ports
         self.peers = [free[port::ports][:_PEERS] or free[:1] for port in range(ports)]
         self.regions = [self.new_region() for _ in range(_REGIONS)]
-        self._blocks: deque[int] = deque(maxlen=_REMEMBERED_BLOCKS)
+        self._blocks: OrderedDict[int, None] = OrderedDict()
 
     def new_region(self) -> int:
         """The base of the 1 MiB that one cache entry covers."""
@@ -47,7 +47,9 @@ class Pod:
         while True:
             block = region + (self._random.getrandbits(REGION_LSB) & -REGION_BYTES)
             if block not in self._blocks:
-                self._blocks.append(block)
+                self._blocks[block] = None
+                if len(self._blocks) > _REMEMBERED_BLOCKS:
+                    self._blocks.popitem(last=False)
                 return block
 
     def flow(

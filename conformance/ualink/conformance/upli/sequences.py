@@ -16,7 +16,7 @@ class _Export(uvm_seq_item_export):
 
 
 class Sequencer(uvm_sequencer):
-    """First come, first served, in two task switches an item where pyuvm's takes five.
+    """First come, first served, in two task switches for a run of items. pyuvm's takes five each.
 
     Our drivers take an item in no time, so `start_item` has nothing to wait for.
     """
@@ -31,8 +31,12 @@ class Sequencer(uvm_sequencer):
     async def start_item(self, item: uvm_sequence_item) -> None:
         pass
 
-    async def finish_item(self, item: uvm_sequence_item) -> None:
+    def queue_item(self, item: uvm_sequence_item) -> None:
+        """In place of `finish_item`, if a later item is sure to be waited for."""
         self.seq_item_export.req_q.put_nowait(item)
+
+    async def finish_item(self, item: uvm_sequence_item) -> None:
+        self.queue_item(item)
         await item.finish_condition.wait()
 
 
@@ -68,13 +72,18 @@ class RequestSequence(uvm_sequence):
         self.transactions: list[Transaction] = []
 
     async def body(self) -> None:
-        if bypass := getattr(self.sequencer, "bypass", None):
-            self.transactions += map(bypass, self._requests)
+        ours = self.sequencer if isinstance(self.sequencer, Sequencer) else None
+        if ours and ours.bypass:
+            self.transactions += map(ours.bypass, self._requests)
             return
-        for request in self._requests:
-            item = RequestItem(request)
+        items = [*map(RequestItem, self._requests)]
+        for item in items:
             await self.start_item(item)
-            await self.finish_item(item)
+            if ours and item is not items[-1]:
+                ours.queue_item(item)
+            else:
+                await self.finish_item(item)
+        for item in items:
             assert item.transaction
             self.transactions.append(item.transaction)
 

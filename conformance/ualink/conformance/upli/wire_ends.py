@@ -71,7 +71,7 @@ class Tap:
         if in_reset:
             self.checker.reconfigure(self._config.interface)
         for half in self._sampled:
-            half.sample(connecting=self._since_reset > 1)
+            half.sample(self._since_reset > 1)
         unknown = orig.unknown, comp.unknown
         if self.observer:
             self.observer(in_reset, (orig.pins, comp.pins), unknown)

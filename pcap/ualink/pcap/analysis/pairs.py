@@ -53,7 +53,7 @@ class Pairs:
         """It is whole, or as whole as it will be."""
         transfer, out = seen.transfer, self._out
         out.append(seen)
-        if transfer.data and any(beat.poisoned for beat in transfer.data):
+        if transfer.poisoned:
             out.append(Event(seen.record, seen.way, "poison", describe(seen)))
         if not isinstance(transfer, Request) and transfer.status and transfer.last:
             tag = f", tag {transfer.tag:#05x}" + " (ciphertext)" * seen.is_ciphertext

@@ -10,8 +10,9 @@ from ualink.pcap.ciphertext import HIDDEN_BYTES
 from ualink.pcap.records import WAYS, CaptureError, Record, printable
 from ualink.protocol.tl import ResponsePart
 from ualink.protocol.tl.transfers import Transfer
-from ualink.protocol.upli import Request
+from ualink.protocol.upli import Request, Side
 from ualink.protocol.upli.encodings import MESSAGE
+from ualink.protocol.upli.signals import SENT_BY
 
 
 class Moment(NamedTuple):
@@ -64,10 +65,19 @@ class Filter:
             known = ", ".join(printable(name) for name in [*names][:20] if name) or "without names"
             raise CaptureError(f"the capture has no tap {self.tap!r}; its taps are {known}")
 
+    def narrowed(self, cycle: CycleSeen) -> CycleSeen:
+        """A cycle of UPLI has the beats of both directions."""
+        if self.way is None:
+            return cycle
+        way = WAYS.index(self.way)
+        names = [channel.name for channel in SENT_BY[[*Side][way]]]
+        beats = tuple(name for name in cycle.beats if name in names)
+        return CycleSeen(cycle.record, way, beats, [t for t in cycle.transfers if t.way == way])
+
     def passes(self, item: Item) -> bool:
         record = item.record
         return (
-            self.way in (None, WAYS[item.way])
+            (self.way in (None, WAYS[item.way]) or type(item) is CycleSeen)
             and (self.tap is None or self.tap.casefold() == record.tap.name.casefold())
             and (self.since is None or self.since.until(record) >= 0 or _goes_on(item))
             and (self.until is None or self.until.until(record) <= 0)

@@ -1,7 +1,7 @@
 """Each item as a line of text."""
 
 from collections.abc import Iterable
-from functools import singledispatch
+from functools import lru_cache, singledispatch
 
 from ualink.pcap.analysis.items import (
     Broken,
@@ -34,9 +34,13 @@ _MESSAGES: dict[int, str] = {
 
 
 def line_of(item: Item) -> str:
-    record = item.record
+    return f"{_place_of(item.record)}{WAYS[item.way]}  {text_of.registry[type(item)](item)}"
+
+
+@lru_cache(maxsize=16)  # A flit holds many items.
+def _place_of(record: Record) -> str:
     tap = f"{printable(record.tap.name)} " * bool(record.tap.name)
-    return f"{record.number:>7} {time_of(record):>14}  {tap}{WAYS[item.way]}  {text_of(item)}"
+    return f"{record.number:>7} {time_of(record):>14}  {tap}"
 
 
 def time_of(record: Record) -> str:

@@ -72,6 +72,8 @@ def chosen(items: Iterable[Item], view: View, wanted: Filter, *, idles: bool) ->
             if wanted.passes(item):
                 yield item
             continue
+        if type(item) is CycleSeen:
+            item = wanted.narrowed(item)
         if is_idle(item) and not idles:
             continue
         is_above_the_flits = isinstance(item, TlFlitSeen) and item.record.tap.layer != Layer.TL
@@ -115,6 +117,8 @@ def _flat(item: Item) -> Row:
         row = last_response | (row["request"] or {}) | row
     if beats := row.get("beats"):
         row["data"] = "0x" + "".join(beat["data"] or "??" * 64 for beat in beats)
+    elif isinstance(item, DlMessageSeen):
+        row["data"] = " ".join(row["data"])
     row["ciphertext"] = "; ".join(row.get("ciphertext", ()))
     if row.get("hex"):
         row["hex"] = "0x" + row["hex"]

@@ -24,6 +24,10 @@ class Use(Enum):
     FILLER = "filler"
 
 
+# Plain names for the hot paths.
+ALT_SECTOR, CARRY, SLOT0, SLOT1, FILLER = Use
+
+
 @dataclass(slots=True)
 class Piece:
     use: Use
@@ -53,7 +57,7 @@ class Walker:
     def pieces(self, flit: DlFlit) -> list[Piece]:
         """A slot 1 for which there is no room is passed over."""
         payload, pieces = flit.payload, []
-        for use, segment, sector, span, message, lacking in _plan(self.carry, flit.segments):
+        for use, segment, sector, span, message, lacking in places(self.carry, flit.segments):
             octets, completes = payload[span], None
             if lacking is not None:
                 if message is None:
@@ -62,7 +66,8 @@ class Walker:
                     self._octets, self._message = octets, message
                 self.carry = lacking
                 if not lacking:
-                    completes = Flit.from_bytes(self._octets, *self._message)
+                    m0, m1 = self._message
+                    completes = Flit.from_bytes(self._octets, m0, m1)
             pieces.append(Piece(use, segment, sector, octets, completes))
         return pieces
 
@@ -79,15 +84,15 @@ class _Place(NamedTuple):
 
 
 @lru_cache(maxsize=4096)
-def _plan(carry: int, headers: bytes) -> tuple[_Place, ...]:
+def places(carry: int, headers: bytes) -> tuple[_Place, ...]:
     """Where the pieces lie. A busy link has few such patterns."""
-    places: list[_Place] = []
+    found: list[_Place] = []
     at = 0
 
     def take(use: Use, count: int, *of_a_tl_flit: Any) -> None:
         nonlocal at
         span = slice(SECTOR_BYTES * at, SECTOR_BYTES * (at + count))
-        places.append(_Place(use, segment, at, span, *of_a_tl_flit))
+        found.append(_Place(use, segment, at, span, *of_a_tl_flit))
         at += count
 
     for segment, header in enumerate(headers):
@@ -104,4 +109,4 @@ def _plan(carry: int, headers: bytes) -> tuple[_Place, ...]:
                 take(use, count, (bool(bits & 1), bits > 1), carry := HALF_SEGMENT - count)
             elif at < fill_to:
                 take(Use.FILLER, fill_to - at)
-    return tuple(places)
+    return tuple(found)

@@ -77,8 +77,8 @@ _STATUS_NAMES: dict[int, str] = {status: status.name.replace("_", " ") for statu
 
 def command_name(cmd: int) -> str:
     kind = "vendor" if cmd in VENDOR_COMMANDS else "reserved"
-    return _COMMAND_NAMES.get(cmd, f"{kind} command {cmd:#04x}")
+    return _COMMAND_NAMES.get(cmd) or f"{kind} command {cmd:#04x}"
 
 
 def status_name(status: int) -> str:
-    return _STATUS_NAMES.get(status, f"status {status}")
+    return _STATUS_NAMES.get(status) or f"status {status}"

@@ -1,5 +1,6 @@
 """Byte lanes (2.8). A beat's data is one integer, with lane i in bits 8i+7..8i."""
 
+import re
 from collections.abc import Iterator
 from functools import lru_cache
 
@@ -29,6 +30,13 @@ def zero_lanes(data: int) -> int:
 
 def lowest_lane(lanes: int) -> int:
     return (lanes & -lanes).bit_length() - 1
+
+
+def lanes_named(lanes: int) -> str:
+    """Such as "lane 5", or "lanes 0-3, 56"."""
+    runs = [found.span() for found in re.finditer("1+", f"{lanes:b}"[::-1])]
+    names = [f"{first}-{end - 1}" if end > first + 1 else f"{first}" for first, end in runs]
+    return f"lane{'s' * (lanes.bit_count() > 1)} {', '.join(names)}"
 
 
 @lru_cache(maxsize=1024)  # A beat's sender, its checker and its receiver all ask.

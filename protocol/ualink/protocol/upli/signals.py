@@ -7,7 +7,7 @@ order here is ours: all that one side drives in one cycle is one integer, its *p
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields
 from enum import Enum
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import Any, Generic, NamedTuple, TypeVar
 
 from ualink.protocol.layout import Field, Layout
@@ -63,7 +63,7 @@ class RdRspBeat(NamedTuple):
 def assemble(final: RdRspBeat | WrRspBeat, data: Mapping[int, Payload]) -> Response:
     """The Response that this beat ends, given its data by offset."""
     status, src, dst, tag, vc, port, auth_tag = final[:7]
-    beats = [data[at] for at in sorted(data)] if len(data) > 1 else [*data.values()]
+    beats = [*map(data.__getitem__, sorted(data))] if len(data) > 1 else [*data.values()]
     return Response(status, src, dst, tag, vc, port, auth_tag, beats)
 
 
@@ -100,6 +100,7 @@ CREDIT_FIELDS = CREDIT_WORD >> _CREDIT_POOL_LSB << _CREDIT_POOL_LSB
 PORTS_IN_MASK = [tuple(port for port in range(4) if mask >> port & 1) for mask in range(16)]
 
 
+@cache
 def credit_return(port: int, pool: int, vc: int, count: int) -> int:
     """One port's share of a credit word, without parity."""
     detail = vc | count - 1 << 2
@@ -110,6 +111,12 @@ def returned_credits(word: int, port: int) -> tuple[int, int, int]:
     """(Pool, VC, count) of a port whose CreditVld bit is set."""
     detail = word >> _CREDIT_PORT_LSB + 4 * port
     return word >> _CREDIT_POOL_LSB + port & 1, detail & 3, (detail >> 2 & 3) + 1
+
+
+@lru_cache(maxsize=1024)
+def returns_in(word: int) -> tuple[tuple[int, int, int, int], ...]:
+    """(Port, Pool, VC, count) for each CreditVld bit that is set."""
+    return tuple((port, *returned_credits(word, port)) for port in PORTS_IN_MASK[word & CREDIT_VLD])
 
 
 @lru_cache(maxsize=1024)
@@ -195,7 +202,7 @@ class Channel(Generic[_Beat]):
 
     def parity_errors(self, word: int) -> tuple[bool, bool]:
         """Whether a valid beat has a Control Error, and whether it has a Data Error."""
-        control, data = not word & VLD_PARITY, bool(self.data_parity_errors(word))
+        control, data = not word & VLD_PARITY, self.has_data and self.data_parity_errors(word) > 0
         for bit in self.parity_bits:
             if (word & bit.group).bit_count() & 1:
                 control |= bit.guards_control
@@ -316,6 +323,12 @@ PINS = {
     Side.COMPLETER: _pins_of(Side.COMPLETER, "Comp"),
 }
 """Every signal that a side drives, by the specification's name."""
+
+VALIDS = {
+    side: pins.mask(*[name for name in pins.fields if name.endswith(("Vld", "VldParity"))])
+    for side, pins in PINS.items()
+}
+"""With none of these pins set, a side sends neither a beat nor a credit."""
 
 SIGNALS = {name: side for side in Side for name in PINS[side].fields}
 """The side that drives each."""

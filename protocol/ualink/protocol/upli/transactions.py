@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, fields
+from functools import lru_cache
 from operator import attrgetter
 from typing import NamedTuple, Self, TypedDict, Unpack
 
@@ -25,10 +26,13 @@ from ualink.protocol.upli.encodings import (
     command_name,
     status_name,
 )
-from ualink.protocol.upli.lanes import ALL_BITS, ALL_LANES, beats_touched
+from ualink.protocol.upli.lanes import ALL_BITS, ALL_LANES
 
 ANY = -1
 """As a Request's tag or port: the Originator chooses."""
+_EVERY_BYTE = 0xFF
+"""As a Read's ReqAttr."""
+_IS_POISONED = attrgetter("poisoned")
 
 
 class Payload(NamedTuple):
@@ -186,13 +190,17 @@ class Request:
     @property
     def blocks(self) -> int:
         """How many aligned 64-byte blocks ReqAddr and ReqLen touch."""
-        return beats_touched(self.addr, 4 * self.length + 4)
+        return (self.addr % BEAT_BYTES + 4 * self.length + 3) // BEAT_BYTES + 1
 
     @property
     def is_vendor_defined(self) -> bool:
         return self.cmd in VENDOR_COMMANDS or (
             self.cmd == MESSAGE and self.metadata in VENDOR_MESSAGES
         )
+
+    @property
+    def poisoned(self) -> bool:
+        return any(map(_IS_POISONED, self.data))
 
     @property
     def op_type(self) -> int:
@@ -204,19 +212,11 @@ class Request:
 
     def lanes_in_range(self) -> list[int]:
         """For each block, the lanes between ReqAddr and the end that ReqLen gives."""
-        return self._by_block((1 << self.size) - 1)
+        return [*_lanes_by_block(self.addr % BEAT_BYTES, self.length, _EVERY_BYTE)]
 
     def lanes_selected(self) -> list[int]:
         """For each beat of a Read's Response, the lanes that mean something."""
-        selected = (1 << self.size) - 1
-        selected ^= ~self.attr & 0xF
-        if self.length:
-            selected ^= (~self.attr >> 4 & 0xF) << 4 * self.length
-        return self._by_block(selected)
-
-    def _by_block(self, byte_mask: int) -> list[int]:
-        byte_mask <<= self.addr % BEAT_BYTES
-        return [byte_mask >> BEAT_BYTES * block & ALL_LANES for block in range(self.blocks)]
+        return [*_lanes_by_block(self.addr % BEAT_BYTES, self.length, self.attr)]
 
     def __str__(self) -> str:
         text = command_name(self.cmd)
@@ -226,11 +226,13 @@ class Request:
             text += f" {self.addr:#x}, OpType {self.op_type} on {self.element_bytes} B"
         elif self.cmd in MEMORY_COMMANDS:
             text += f" {self.addr:#x}, {self.size} B"
+            if self.cmd == READ and self.attr != _EVERY_BYTE:
+                text += f", ReqAttr {self.attr:#04x}"
         if self.tag != ANY:
             text += f", tag {self.tag:#05x}"
         if self.port != ANY:
             text += f", port {self.port}"
-        poison = ", poisoned" if any(beat.poisoned for beat in self.data) else ""
+        poison = ", poisoned" if self.poisoned else ""
         return f"{text}, VC {self.vc}, ID {self.src} to {self.dst}{poison}"
 
 
@@ -258,7 +260,7 @@ class Response:
 
     @property
     def poisoned(self) -> bool:
-        return any(beat.poisoned for beat in self.data)
+        return any(map(_IS_POISONED, self.data))
 
     def bytes_at(self, addr: int, size: int) -> bytes:
         """The data of a read of `size` bytes at `addr`, taken from its lanes."""
@@ -282,6 +284,16 @@ class Transaction:
         sent = "not sent" if self.sent_at is None else f"cycle {self.sent_at}"
         outcome = f"{self.response} at cycle {self.answered_at}" if self.response else "open"
         return f"{sent}: {self.request} -> {outcome}"
+
+
+@lru_cache(maxsize=4096)
+def _lanes_by_block(first_lane: int, length: int, attr: int) -> tuple[int, ...]:
+    size = 4 * length + 4
+    selected = (1 << size) - 1 ^ ~attr & 0xF
+    if length:
+        selected ^= (~attr >> 4 & 0xF) << 4 * length
+    selected <<= first_lane
+    return tuple(selected >> lane & ALL_LANES for lane in range(0, first_lane + size, BEAT_BYTES))
 
 
 def _doublewords(addr: int, size: int) -> int:

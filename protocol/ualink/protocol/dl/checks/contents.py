@@ -1,11 +1,11 @@
 """Unpacks the payload flits of both directions, and hands each message to its judge."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import partial
 
 from ualink.protocol.dl.checks.basics import DEADLINE_RULES, Basics
 from ualink.protocol.dl.checks.context import Context, Start, Topic
-from ualink.protocol.dl.checks.forms import check_message, check_segments
+from ualink.protocol.dl.checks.forms import check_filler, check_message, check_segment_headers
 from ualink.protocol.dl.checks.negotiation import Negotiation
 from ualink.protocol.dl.checks.numbering import Origin
 from ualink.protocol.dl.checks.uart import Uart
@@ -19,7 +19,7 @@ from ualink.protocol.dl.messages import (
     MessageClass,
     MessageReader,
 )
-from ualink.protocol.dl.segments import Piece, Use, Walker
+from ualink.protocol.dl.segments import ALT_SECTOR, CARRY, FILLER, SLOT0, SLOT1, Piece, Walker
 from ualink.protocol.tl.flits import Flit
 
 
@@ -45,7 +45,7 @@ class Unpacked:
     def carry_over(self) -> int:
         """The sectors of a TL flit that it leaves to the next payload flit."""
         last = self.pieces[-1] if self.pieces else None
-        if last and last.use in (Use.SLOT0, Use.SLOT1):
+        if last and last.use in (SLOT0, SLOT1):
             return HALF_SEGMENT - len(last.octets) // SECTOR_BYTES
         return 0
 
@@ -58,15 +58,13 @@ class _Stream:
     def __init__(self) -> None:
         self.walker, self.reader = Walker(), MessageReader()
 
-    def read(self, found: Unpacked) -> Iterator[tuple[Piece, Message | None]]:
-        found.pieces += self.walker.pieces(found.flit)
-        for piece in found.pieces:
-            message = self.reader.read(piece.dword) if piece.use is Use.ALT else None
-            if message:
-                found.messages.append(message)
-            elif piece.use is Use.ALT:
-                found.uart_data.append(piece.dword)
-            yield piece, message
+    def message_in(self, piece: Piece, found: Unpacked) -> Message | None:
+        """Of an alternative sector. Without one, it holds UART data."""
+        if message := self.reader.read(piece.dword):
+            found.messages.append(message)
+        else:
+            found.uart_data.append(piece.dword)
+        return message
 
 
 class Contents:
@@ -75,14 +73,18 @@ class Contents:
         self.negotiation = Negotiation(context, start)
         self._basics, self._uart = Basics(context), Uart(context, start)
         self._sent, self._received = _Stream(), _Stream()
+        self._check_segment_headers = context.once(partial(check_segment_headers, context))
 
     def resume(self, carry: int) -> None:
         self._sent.walker.resume(carry)
 
     def accepted(self, found: Unpacked) -> None:
         self._context.note("accepted", found, [Topic.UNPACKING])
-        for _, message in self._received.read(found):
-            if message is None:
+        found.pieces = self._received.walker.pieces(found.flit)
+        for piece in found.pieces:
+            if not (
+                piece.use is ALT_SECTOR and (message := self._received.message_in(piece, found))
+            ):
                 continue
             self._context.note("received", message, [Topic.OTHER])
             if message.kind in DEADLINE_RULES:
@@ -98,26 +100,35 @@ class Contents:
         self._uart.channel_is(online=self.negotiation.is_surely_online(UART_CHANNEL))
 
     def sent(self, found: Unpacked) -> None:
-        context, reader, started = self._context, self._sent.reader, 0
-        data_due = reader.data_due
+        context, stream, started, is_online = self._context, self._sent, 0, False
+        carry, fillers = stream.walker.carry, []
         context.note("sent", found, [Topic.PACKING])
-        for piece, message in self._sent.read(found):
-            if piece.sector in SEGMENT_STARTS and data_due:
+        found.pieces = stream.walker.pieces(found.flit)
+        for piece in found.pieces:
+            if stream.reader.data_due and piece.sector in SEGMENT_STARTS:
                 has_alt = found.flit.segments[piece.segment] & ALT
                 if fail := context.check("DL.uart-contiguous", has_alt):
                     fail(f"UART data in segment {piece.segment}", "no alternative sector")
-            data_due = reader.data_due
-            if piece.use is Use.ALT:
-                if message:
+            if (use := piece.use) is ALT_SECTOR:
+                if message := stream.message_in(piece, found):
                     self._message_sent(message)
+                    is_online = False  # Only a message can close the channel in mid-flit.
                 self._uart.dword_sent(piece.dword, message)
-            elif piece.use in (Use.SLOT0, Use.SLOT1):
+            elif use is FILLER:
+                fillers.append(piece)
+            elif use is not CARRY:
                 started += 1
-                is_online = self.negotiation.may_send(TL_CHANNEL)
-                if fail := context.check("DL.chan0-offline-no-tl", is_online):
-                    fail("no TL flit, with channel 0 offline", f"one in segment {piece.segment}")
+                is_online = is_online or self._check_tl_channel(piece)
         self._basics.tl_flits_sent(started)
-        check_segments(context, found.flit, found.pieces)
+        self._check_segment_headers((carry, found.flit.segments))
+        for piece in fillers:
+            check_filler(context, piece)
+
+    def _check_tl_channel(self, piece: Piece) -> bool:
+        is_online = self.negotiation.may_send(TL_CHANNEL)
+        if fail := self._context.check("DL.chan0-offline-no-tl", is_online):
+            fail("no TL flit, with channel 0 offline", f"one in segment {piece.segment}")
+        return is_online
 
     def _message_sent(self, message: Message) -> None:
         context = self._context

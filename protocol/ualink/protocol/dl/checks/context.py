@@ -100,6 +100,7 @@ class Context:
         self.locate, self._ledger = locate, ledger
         judge = _Judge(ledger, locate, self._history)
         self.check, self.held, self.fail = judge.check, judge.held, judge.fail
+        self.once = judge.once
 
     def note(self, verb: str, what: object, topics: Iterable[Topic] = Topic) -> None:
         for topic in topics:

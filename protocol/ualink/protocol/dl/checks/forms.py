@@ -1,10 +1,9 @@
 """The rules that one header, one segment or one message can break alone."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 
 from ualink.protocol.dl.checks.context import Context
-from ualink.protocol.dl.flits import HALF_SEGMENT, NO_SEGMENTS, SECTOR_BYTES, DlFlit
+from ualink.protocol.dl.flits import HALF_SEGMENT, NO_PAYLOAD, NO_SEGMENTS, SECTOR_BYTES, DlFlit
 from ualink.protocol.dl.headers import ALT, MESSAGE_BITS, SEGMENT_HEADER, SLOTS, Header
 from ualink.protocol.dl.messages import (
     CHANNELS,
@@ -15,7 +14,7 @@ from ualink.protocol.dl.messages import (
     Message,
     MessageClass,
 )
-from ualink.protocol.dl.segments import Piece, Use
+from ualink.protocol.dl.segments import CARRY, SLOT1, Piece, places
 from ualink.protocol.tl.config import Device
 
 _RESERVED_BIT = SEGMENT_HEADER.mask("reserved")
@@ -52,10 +51,10 @@ def check_nop(context: Context, flit: DlFlit) -> None:
         fail("five segment headers of 0", flit.segments.hex(" "))
 
 
-def check_segments(context: Context, flit: DlFlit, pieces: Sequence[Piece]) -> None:
-    check = context.check
-    with_slot1 = {piece.segment for piece in pieces if piece.use is Use.SLOT1}
-    for segment, header in enumerate(flit.segments):
+def check_segment_headers(context: Context, carry_and_headers: tuple[int, bytes]) -> None:
+    check, headers, laid_out = context.check, carry_and_headers[1], places(*carry_and_headers)
+    with_slot1 = {place.segment for place in laid_out if place.use is SLOT1}
+    for segment, header in enumerate(headers):
         if fail := check("DL.sh-reserved-zero", not header & _RESERVED_BIT):
             fail("bit 1 clear", f"SH{segment} = {header:#04x}")
         for slot, (present, bits) in enumerate(zip(SLOTS, MESSAGE_BITS, strict=True)):
@@ -65,18 +64,19 @@ def check_segments(context: Context, flit: DlFlit, pieces: Sequence[Piece]) -> N
                 fail(f"no message bits for the empty slot {slot}", f"SH{segment} = {header:#04x}")
         if header & SLOTS[1] and (fail := check("DL.pack-slot1-room", segment in with_slot1)):
             fail("no slot 1, since the segment is full", f"SH{segment} = {header:#04x}")
-    for piece in pieces:
-        if piece.use is Use.CARRY and len(piece.octets) == SECTOR_BYTES * (HALF_SEGMENT - 1):
-            header = flit.segments[piece.segment]
+    for use, segment, _, span, _, _ in laid_out:
+        if use is CARRY and span.stop - span.start == SECTOR_BYTES * (HALF_SEGMENT - 1):
+            header = headers[segment]
             is_tested = header & ALT and header & sum(SLOTS)
             if is_tested and (fail := check("DL.pack-full-half-slot0", header & SLOTS[0])):
-                fail("slot 0 after a full first half", f"SH{piece.segment} = {header:#04x}")
-        if piece.use is Use.FILLER and (fail := check("DL.pack-zero-fill", not any(piece.octets))):
-            at = next(at for at, octet in enumerate(piece.octets) if octet)
-            sector = piece.sector + at // SECTOR_BYTES
-            fail(
-                f"0 in the unused sector {sector}", f"{piece.octets[at]:#04x} in its byte {at % 4}"
-            )
+                fail("slot 0 after a full first half", f"SH{segment} = {header:#04x}")
+
+
+def check_filler(context: Context, piece: Piece) -> None:
+    if fail := context.check("DL.pack-zero-fill", NO_PAYLOAD.startswith(piece.octets)):
+        at = next(at for at, octet in enumerate(piece.octets) if octet)
+        sector = piece.sector + at // SECTOR_BYTES
+        fail(f"0 in the unused sector {sector}", f"{piece.octets[at]:#04x} in its byte {at % 4}")
 
 
 def check_message(context: Context, message: Message) -> None:

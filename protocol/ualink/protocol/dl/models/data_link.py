@@ -20,7 +20,7 @@ from ualink.protocol.dl.messages import CHANNELS, TL_CHANNEL, UART_CHANNEL
 from ualink.protocol.dl.models.messenger import Messenger
 from ualink.protocol.dl.models.packer import Contents, Packer
 from ualink.protocol.dl.models.replay import Replay
-from ualink.protocol.dl.segments import Use, Walker
+from ualink.protocol.dl.segments import ALT_SECTOR, Walker
 from ualink.protocol.dl.sequencing import Sequencer
 from ualink.protocol.dl.states import CONTROL_FLITS_TO_IDLE, FLITS_TO_RECEIVE, NOPS_TO_SEND
 from ualink.protocol.errors import UsageError
@@ -279,7 +279,7 @@ class DataLink:
             if piece.completes is not None:
                 if receives:
                     delivered.append(piece.completes)
-            elif piece.use is Use.ALT:
+            elif piece.use is ALT_SECTOR:
                 self.messenger.receive(piece.dword)
                 receives = self.channels.receives(TL_CHANNEL)
         return delivered

@@ -9,12 +9,22 @@ from ualink.protocol.findings import Ledger
 from ualink.protocol.tl.checks.bins import count_credit
 from ualink.protocol.tl.checks.unpacker import Unpacked, Unpacker
 from ualink.protocol.tl.config import Device, StreamConfig
-from ualink.protocol.tl.credits import RESPONSE_POOL, SHARED_POOL, Account, accounts_of, merged
+from ualink.protocol.tl.credits import (
+    RESPONSE_POOL,
+    SHARED_POOL,
+    Account,
+    CreditClass,
+    accounts_of,
+    merged,
+)
 from ualink.protocol.tl.fields import Carrier
 from ualink.protocol.tl.flits import Flit, Half
 from ualink.protocol.tl.transfers import ResponsePart, Transfer
 from ualink.protocol.upli.encodings import ATOMIC_NR, ATOMIC_R
 from ualink.protocol.upli.transactions import Request
+
+_RULES = {each: f"TL.credit-{each.replace('_', '-')}" for each in CreditClass}
+_BYTE_ENABLES = Half.BYTE_ENABLES
 
 
 class Debt(NamedTuple):
@@ -69,10 +79,11 @@ class LinkChecker:
             )
             for each in (config, reverse or config.reverse)
         }
-        self._ends = {sender: _End(stream) for sender, stream in self.streams.items()}
+        self._ends = ends = {sender: _End(stream) for sender, stream in self.streams.items()}
+        self._with_peer = {sender: (end, ends[sender.peer]) for sender, end in ends.items()}
 
     def observe(self, sender: Device, flit: Flit) -> Unpacked:
-        end, peer = self._ends[sender], self._ends[sender.peer]
+        end, peer = self._with_peer[sender]
         was_releasing = end.stream.releasing
         found = end.stream.observe(flit)
         if not self.is_whole or end.stream.lost or peer.stream.lost:
@@ -89,7 +100,7 @@ class LinkChecker:
                 self._pair(end, peer, carrier.transfer)
         # A beat is charged at its first half, which suits a sender that pays early or late.
         for half in found.payload:
-            if not half.number & 1 and half.kind is not Half.BYTE_ENABLES:
+            if not half.number & 1 and half.kind is not _BYTE_ENABLES:
                 self._charge(end, peer, half.carrier, is_data=True)
         return found
 
@@ -114,8 +125,7 @@ class LinkChecker:
     def _charge(self, end: _End, peer: _End, carrier: Carrier, is_data: bool) -> None:
         account = accounts_of(carrier.transfer, carrier.pool)[is_data]
         pooled = merged(account, peer.stream.shared_data)
-        rule = f"TL.credit-{account.credit_class.replace('_', '-')}"
-        if fail := end.stream.judge.check(rule, end.held[pooled] > 0):
+        if fail := end.stream.judge.check(_RULES[account.credit_class], end.held[pooled] > 0):
             fail(f"a credit of ({account}) for {carrier.transfer}", "its sender held none")
         end.held[pooled] -= 1
         if (hits := end.stream.judge.bins) is not None:
@@ -157,13 +167,13 @@ class LinkChecker:
     def debts(self) -> Iterator[Debt]:
         """The specification sets no time limit on any of them."""
         for sender, end in self._ends.items() if self.is_whole else ():
-            spent = +self._ends[sender.peer].spent
+            spent = self._with_peer[sender][1].spent
             if end.stream.releasing:
                 expected = "initial credits, and then an Initial Credit Release Complete message"
                 actual = f"{end.stream.granted.total()} credits and no such message"
                 yield Debt(sender, "TL.init-done-sent", expected, actual)
-            elif spent:
-                kept = ", ".join(f"{count} of ({account})" for account, count in spent.items())
+            elif any(spent.values()):
+                kept = ", ".join(f"{count} of ({account})" for account, count in (+spent).items())
                 expected = "every credit back, now that all has been delivered"
                 yield Debt(sender, "TL.credit-return-complete", expected, f"still out: {kept}")
 

@@ -33,7 +33,7 @@ from ualink.protocol.wording import counted
 _HISTORY = 6
 _MESSAGE_TYPES = frozenset(MessageType)
 # A member of an enum is slow to look up.
-_DATA, _CONTROL, _MANDATORY_NOP = Half.DATA, Half.CONTROL, Half.MANDATORY_NOP
+_DATA, _POISON, _CONTROL, _MANDATORY_NOP = Half.DATA, Half.POISON, Half.CONTROL, Half.MANDATORY_NOP
 
 
 @dataclass(slots=True)
@@ -305,7 +305,7 @@ class Unpacker:
             return Half.POISON if poisoned else Half.DATA
         carrier, halves = self._open[0]
         transfer, number = carrier.transfer, carrier.halves_in
-        beats, kind = transfer.data, Half.POISON if poisoned else _DATA
+        beats, kind = transfer.data, _POISON if poisoned else _DATA
         if number == 2 * len(beats):
             assert isinstance(transfer, Request)
             kind = Half.BYTE_ENABLES

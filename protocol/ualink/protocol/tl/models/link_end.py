@@ -212,6 +212,10 @@ class LinkEnd:
             self._free_buffers[pooled] -= 1
         return ""
 
+    @property
+    def has_arrivals(self) -> bool:
+        return bool(self._requests or self._responses)
+
     def take_request(self) -> Request | None:
         """The oldest that has arrived whole. Taking it frees its buffers."""
         transfer = self._take(self._requests)

@@ -51,6 +51,7 @@ class ChannelChecker(Generic[_Beat]):
         self._parity_bits = [
             (bit.group, _PARITY_RULES[bit.field.spec_name], bit) for bit in channel.parity_bits
         ]
+        self._check_idle = self._judge.once(self._check_idle_auth_tag)
         self.credits = CreditChecker(context, channel, handshake)
         self.damage = _INTACT
         """Of the latest beat."""
@@ -59,19 +60,10 @@ class ChannelChecker(Generic[_Beat]):
 
     def observe(self, word: int) -> _Beat | None:
         """The cycle's beat, unless there is none that a receiver could use."""
-        if word & _VALID:
-            return self._observe_beat(word)
-        auth_tag = word & self._channel.auth_tag_mask
-        if self._channel.auth_tag_mask and (
-            fail := self._judge.check(self._idle_auth_rule, not auth_tag)
-        ):
-            self._context.port = None
-            value = self._channel.layout.fields["auth_tag"].of(word)
-            fail(f"{self._channel.name}AuthTag 0 while there is no beat", f"{value:#x}")
-        return None
-
-    def _observe_beat(self, word: int) -> _Beat | None:
         context, channel, check = self._context, self._channel, self._judge.check
+        if not word & _VALID:
+            self._check_idle(word & channel.auth_tag_mask)
+            return None
         port = word >> PORT_LSB & 3
         context.port = port if word & VLD else None
         intact = word & _VALID == _VALID
@@ -108,6 +100,13 @@ class ChannelChecker(Generic[_Beat]):
         if (hits := self._judge.bins) is not None:
             count_beat(hits, channel, self._ports, port, beat)
         return beat
+
+    def _check_idle_auth_tag(self, bits: int) -> None:
+        channel = self._channel
+        if channel.auth_tag_mask and (fail := self._judge.check(self._idle_auth_rule, not bits)):
+            self._context.port = None
+            value = channel.layout.fields["auth_tag"].of(bits)
+            fail(f"{channel.name}AuthTag 0 while there is no beat", f"{value:#x}")
 
     def _control_error(self, word: int) -> None:
         channel = self._channel

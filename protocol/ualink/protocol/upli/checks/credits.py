@@ -16,11 +16,14 @@ from ualink.protocol.upli.signals import (
     PORTS_IN_MASK,
     AnyChannel,
     Side,
-    returned_credits,
+    returns_in,
 )
 
 _POOL = 4
 """The pool's place in a list of balances, after those of the four VCs."""
+
+_Return = tuple[int, int, int, int]
+"""Port, Pool, VC and count."""
 
 _INIT_DONE_CYCLES = 2
 _NEVER = 1 << 62
@@ -61,16 +64,41 @@ class CreditChecker:
         self._ports_in_use = (1 << context.config.ports) - 1
         self.trusted = True
         """False once a corrupt beat has made it unknowable which account was charged."""
-        self.refunds: list[tuple[int, int, int, int]] = []
+        self.refunds: list[_Return] = []
+        self._returns_in = self._of_receiver.once(self._read)
 
     def observe(self, word: int) -> None:
         """Take this cycle's returns. `match_refunds` must follow, once its beat is charged."""
         if word & _STATE == self._init_done << INIT_DONE_LSB:
             return
-        context, check, name = self._context, self._of_receiver.check, self._channel.name
-        context.port = None
+        self._context.port = None
         valid, init_done = word & CREDIT_VLD, word >> INIT_DONE_LSB & 0xF
-        intact = True
+        returns = self._returns_in(word)
+        if (valid or init_done) and (
+            fail := self._of_receiver.check(
+                self._after_ack_rule,
+                self._handshake.complete or self._handshake.connected(self._receiver),
+            )
+        ):
+            name = self._channel.name
+            fail(
+                f"no {name} credit until the {self._receiver.value}'s ClkReq is acknowledged",
+                f"CreditVld = {valid:#06b}, CreditInitDone = {init_done:#06b}",
+            )
+        for each in returns:
+            port, pool, vc, count = each
+            self._balances[port][_POOL if pool else vc] += count
+            if self._usable_from[port] == _NEVER:
+                self._grants[port][_POOL if pool else vc] += count
+            else:
+                self.refunds.append(each)
+        if init_done != self._init_done:
+            self._init_done_changed(init_done)
+
+    def _read(self, word: int) -> list[_Return]:
+        """A word with a Control Error has none."""
+        context, check, name = self._context, self._of_receiver.check, self._channel.name
+        valid, intact = word & CREDIT_VLD, True
         odd = (word & _VALID_GROUP).bit_count() & 1
         if fail := check("UPLI.parity-credit-valid", not odd):
             intact = False
@@ -82,25 +110,8 @@ class CreditChecker:
         if not intact:
             context.lapsed = True
             context.events.append(ControlError(self._channel, self._channel.sender))
-        if (valid or init_done) and (
-            fail := check(
-                self._after_ack_rule,
-                self._handshake.complete or self._handshake.connected(self._receiver),
-            )
-        ):
-            fail(
-                f"no {name} credit until the {self._receiver.value}'s ClkReq is acknowledged",
-                f"CreditVld = {valid:#06b}, CreditInitDone = {init_done:#06b}",
-            )
-        for port in PORTS_IN_MASK[valid & self._ports_in_use if intact else 0]:
-            pool, vc, count = returned_credits(word, port)
-            self._balances[port][_POOL if pool else vc] += count
-            if self._usable_from[port] == _NEVER:
-                self._grants[port][_POOL if pool else vc] += count
-            else:
-                self.refunds.append((port, pool, vc, count))
-        if init_done != self._init_done:
-            self._init_done_changed(init_done)
+            return []
+        return [each for each in returns_in(word) if self._ports_in_use >> each[0] & 1]
 
     def _init_done_changed(self, init_done: int) -> None:
         context, judge = self._context, self._of_receiver
@@ -148,7 +159,7 @@ class CreditChecker:
             self._context.port = port
             unrefunded = self._unrefunded[port]
             owed = unrefunded[4 * pool + vc]
-            unrefunded[4 * pool + vc] = max(owed - count, 0)
+            unrefunded[4 * pool + vc] = owed - count if owed > count else 0
             judge.held("UPLI.credit-eventually-returned")
             if not self.trusted:
                 continue

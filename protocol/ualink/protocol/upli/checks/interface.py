@@ -31,19 +31,16 @@ from ualink.protocol.upli.signals import (
     CREDIT_WORD,
     HANDSHAKE,
     ORIG_DATA,
-    PINS,
     RD_RSP,
     REQ,
+    VALIDS,
     WR_RSP,
     AnyChannel,
     Side,
 )
 from ualink.protocol.upli.transactions import Request, Transaction
 
-_ORIG_VALIDS, _COMP_VALIDS = (
-    PINS[side].mask(*[name for name in PINS[side].fields if name.endswith(("Vld", "VldParity"))])
-    for side in (Side.ORIGINATOR, Side.COMPLETER)
-)
+_ORIG_VALIDS, _COMP_VALIDS = (VALIDS[side] for side in Side)
 _NONE = (0, 0)
 _READ_DATA_LSB = RD_RSP.lsb + RD_RSP.layout.fields["data"].lsb
 

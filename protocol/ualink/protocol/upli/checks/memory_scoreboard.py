@@ -5,6 +5,7 @@ effect in either order. For each 64-byte block the scoreboard keeps every versio
 the latest for some byte, and a read is right if each of its bytes comes from one of them.
 """
 
+from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
@@ -32,7 +33,14 @@ from ualink.protocol.upli.encodings import (
     Status,
     status_name,
 )
-from ualink.protocol.upli.lanes import ALL_BITS, ALL_LANES, bits_of, lowest_lane, zero_lanes
+from ualink.protocol.upli.lanes import (
+    ALL_BITS,
+    ALL_LANES,
+    bits_of,
+    lanes_named,
+    lowest_lane,
+    zero_lanes,
+)
 from ualink.protocol.upli.transactions import Payload, Request, Response, Transaction
 
 _OPEN = 1 << 62
@@ -78,7 +86,7 @@ class MemoryScoreboard:
         self._atomics = atomics
         self._judged: Transaction | None = None
         self._judge = Judge(ledger, self._locate, lambda: [self._judged])
-        self._blocks: dict[int, _Block] = {}
+        self._blocks: dict[int, _Block] = defaultdict(_Block)
         self._arriving: set[Transaction] = set()
         """Writes in mid-burst, whose first beats a Completer may already have stored."""
         self._written: dict[Transaction, list[tuple[_Block, _Version]]] = {}
@@ -95,13 +103,15 @@ class MemoryScoreboard:
     def feed(self, events: Iterable[Event]) -> None:
         for event in events:
             if type(event) is RequestBegan:
-                if event.transaction.request.num_beats and event.transaction.request.cmd in WRITES:
+                request = event.transaction.request
+                if request.num_beats and request.cmd in WRITES:
                     self._arriving.add(event.transaction)
             elif type(event) is RequestEnded:
-                self._arriving.discard(event.transaction)
-                self._request(event.transaction, event.damage)
-                if event.transaction.response:  # It was answered in mid-burst.
-                    self._response(event.transaction)
+                transaction, damage = event
+                self._arriving.discard(transaction)
+                self._request(transaction, damage)
+                if transaction.response:  # It was answered in mid-burst.
+                    self._response(transaction)
             elif type(event) is Answered:
                 self._response(event.transaction)
                 self._unknown.pop(event.transaction, None)
@@ -109,12 +119,10 @@ class MemoryScoreboard:
                 self._unknown.setdefault(event.transaction, {})[event.offset] = event.lanes
             elif type(event) is Reset:
                 self._earlier_corruptions.update(self._corruptions)
-                self._blocks, self._written, self._corruptions = {}, {}, {}
+                self._written, self._corruptions = {}, {}
+                self._blocks.clear()
                 self._arriving.clear()
                 self._unknown.clear()
-
-    def _block(self, number: int) -> _Block:
-        return self._blocks.get(number) or self._blocks.setdefault(number, _Block())
 
     def _request(self, transaction: Transaction, damage: dict[int, Damage]) -> None:
         request = transaction.request
@@ -123,7 +131,7 @@ class MemoryScoreboard:
         first = request.addr // BEAT_BYTES
         if request.cmd == READ or request.cmd in ATOMICS:
             for offset in range(request.blocks if request.cmd == READ else 1):
-                block = self._block(first + offset)
+                block = self._blocks[first + offset]
                 block.readers[transaction] = [(old, old.lanes) for old in block.versions]
         written = self._written[transaction] = []
         for offset, beat in enumerate(request.data):
@@ -136,7 +144,7 @@ class MemoryScoreboard:
                 operation = self._operation(request)
                 lanes = enabled_lanes(request, operation.operands) if operation else ALL_LANES
                 version = _Version(None, lanes, transaction)
-            block = self._block(first + offset)
+            block = self._blocks[first + offset]
             block.versions.append(version)
             for reader, seen in block.readers.items():
                 if reader is not transaction:
@@ -251,7 +259,7 @@ class MemoryScoreboard:
             return
         if self._unknown and (wrong := lanes & self._unknown_lanes(block)):
             expected = f"the data that was written at {block * BEAT_BYTES + lowest_lane(wrong):#x}"
-            self._judge.fail(UNKNOWN_RULE, expected, f"X or Z on RdRspData (lanes {wrong:#x})")
+            self._judge.fail(UNKNOWN_RULE, expected, f"X or Z on RdRspData ({lanes_named(wrong)})")
             return
         self._judge.held(rule)
         for version, visible in seen:
@@ -278,7 +286,7 @@ class MemoryScoreboard:
         sources = [version for version, visible in seen if visible >> lane & 1]
         values = sorted({(version.data or 0) >> 8 * lane & 0xFF for version in sources})
         expected = f"{' or '.join(f'{v:#04x}' for v in values)} at {block * BEAT_BYTES + lane:#x}"
-        actual = f"{beat.data >> 8 * lane & 0xFF:#04x} (wrong lanes: {wrong:#018x})"
+        actual = f"{beat.data >> 8 * lane & 0xFF:#04x} (wrong in {lanes_named(wrong)})"
         history = [version.writer for version in sources[-4:]]
         for corruption in corruptions:
             if corruption.block == block:

@@ -23,7 +23,7 @@ from ualink.protocol.upli.encodings import (
     Status,
     status_name,
 )
-from ualink.protocol.upli.lanes import ALL_LANES, zero_lanes
+from ualink.protocol.upli.lanes import ALL_LANES, lanes_named, zero_lanes
 from ualink.protocol.upli.signals import RD_RSP, WR_RSP, AnyChannel, RdRspBeat, Side, WrRspBeat
 from ualink.protocol.upli.transactions import Payload, Request, Transaction
 
@@ -205,7 +205,7 @@ class ReadResponseChecker(_ResponseChecker):
         is_read = request.cmd == READ and beat.offset < request.blocks
         if wrong := lanes & request.lanes_selected()[beat.offset] if is_read else 0:
             expected = f"0 or 1 in the lanes that {request} selects"
-            self._judge.fail(UNKNOWN_RULE, expected, f"X or Z on RdRspData (lanes {wrong:#x})")
+            self._judge.fail(UNKNOWN_RULE, expected, f"X or Z on RdRspData ({lanes_named(wrong)})")
 
     def _check_place_in_response(self, entry: OpenRequest, beat: RdRspBeat) -> bool:
         """Returns whether the Response ends here."""

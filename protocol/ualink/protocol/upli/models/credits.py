@@ -15,7 +15,7 @@ from ualink.protocol.upli.signals import (
     POOL,
     PORTS_IN_MASK,
     credit_return,
-    returned_credits,
+    returns_in,
     with_credit_parity,
 )
 
@@ -23,6 +23,7 @@ _POOL_ACCOUNT = VIRTUAL_CHANNELS
 _INIT_DONE_FILTER = 2
 _MOST_PER_RETURN = 4
 _BATCH_PATIENCE = 8
+_VALIDS, _FIELDS = CREDIT_VLD | CREDIT_VLD_PARITY, CREDIT_FIELDS | CREDIT_PARITY
 _PORT_FIELDS = [credit_return(port, 1, 3, 4) & CREDIT_FIELDS for port in range(4)]
 
 
@@ -35,25 +36,22 @@ class CreditSpender:
         self._threshold = _INIT_DONE_FILTER + behaviour.settle
         self._balances = [[0] * (VIRTUAL_CHANNELS + 1) for _ in range(4)]
         self._high_for = [0] * 4
-        self._starting = (1 << ports) - 1
+        self.starting = (1 << ports) - 1
+        """A bit for each port whose CreditInitDone has not yet been high for long enough."""
 
     def receive(self, word: int) -> bool:
         """Take one cycle's credit word. False on a Control Error, which discards it."""
-        valid = word & CREDIT_VLD
-        if word & (CREDIT_VLD | CREDIT_VLD_PARITY):
-            if (word & (CREDIT_VLD | CREDIT_VLD_PARITY)).bit_count() & 1:
+        if valids := word & _VALIDS:
+            if (valids.bit_count() | (word & _FIELDS).bit_count()) & 1:
                 return False
-            if (word & (CREDIT_FIELDS | CREDIT_PARITY)).bit_count() & 1:
-                return False
-            for port in PORTS_IN_MASK[valid]:
-                pool, vc, count = returned_credits(word, port)
+            for port, pool, vc, count in returns_in(word):
                 self._balances[port][_POOL_ACCOUNT if pool else vc] += count
-        for port in PORTS_IN_MASK[self._starting]:
+        for port in PORTS_IN_MASK[self.starting]:
             self._high_for[port] = (
                 self._high_for[port] + 1 if word >> INIT_DONE_LSB + port & 1 else 0
             )
             if self._high_for[port] == self._threshold:
-                self._starting ^= 1 << port
+                self.starting ^= 1 << port
         return True
 
     def forge(self, port: int, count: int) -> None:
@@ -62,7 +60,7 @@ class CreditSpender:
 
     def can_pay(self, port: int, vc: int, beats: int) -> bool:
         balances = self._balances[port]
-        return balances[vc] + balances[_POOL_ACCOUNT] >= beats and not self._starting >> port & 1
+        return balances[vc] + balances[_POOL_ACCOUNT] >= beats and not self.starting >> port & 1
 
     def pay(self, port: int, vc: int) -> int:
         """Spend one credit. Returns the Pool bit, in its place in the channel's word."""
@@ -107,6 +105,8 @@ class CreditReturner:
 
     def word(self, now: int) -> int:
         """This cycle's credit word, once the receiver's direction is connected."""
+        if not (self._owing or self._starting or self._behaviour.junk_credit_fields):
+            return self._init_done
         word = 0
         for port in PORTS_IN_MASK[self._starting & ~self.withheld]:
             if self._grants[port]:

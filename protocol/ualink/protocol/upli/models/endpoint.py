@@ -15,12 +15,15 @@ from ualink.protocol.upli.signals import (
     POOL,
     PORT_LSB,
     SENT_BY,
+    VALIDS,
     VC_LSB,
     VLD,
     VLD_PARITY,
     AnyChannel,
     Side,
 )
+
+_VALID = VLD | VLD_PARITY
 
 
 class Endpoint(ABC):
@@ -54,18 +57,15 @@ class Endpoint(ABC):
         self._requested_at: int | None = None
         self._credits_from: int | None = None
         self._connected = False
+        self._is_starting = True
+        self._valids = VALIDS[self.side.peer]
 
     def step(self, peer: int) -> int:
         self.cycle = now = self.cycle + 1
         if not self._connected:
             self._connect(peer)
-        for channel, spender in self._spenders.items():
-            if not spender.receive(peer >> channel.credit_lsb & CREDIT_WORD):
-                self.dropping = True
-        for channel in self.returners:
-            word = peer >> channel.lsb
-            if word & (VLD | VLD_PARITY):
-                self._receive(channel, word & channel.word_mask)
+        if peer & self._valids or self._is_starting:
+            self._listen(peer)
         pins = self._wires
         self._tick()
         if self._connected and not self.dropping:
@@ -91,6 +91,17 @@ class Endpoint(ABC):
             self._requested_at = self._requested_at or now
             if now >= self._requested_at + behaviour.ack_delay:
                 self._wires |= CLK_ACK
+
+    def _listen(self, peer: int) -> None:
+        for channel, spender in self._spenders.items():
+            if not spender.receive(peer >> channel.credit_lsb & CREDIT_WORD):
+                self.dropping = True
+        if self._is_starting:
+            self._is_starting = any(spender.starting for spender in self._spenders.values())
+        for channel in self.returners:
+            word = peer >> channel.lsb
+            if word & _VALID:
+                self._receive(channel, word & channel.word_mask)
 
     def _receive(self, channel: AnyChannel, word: int) -> None:
         control_error, data_error = channel.parity_errors(word)

@@ -95,12 +95,13 @@ class Originator(Endpoint):
 
     def _can_start(self, request: Request, in_burst: bool) -> bool:
         port, vc = request.port, request.vc
+        if (opened := self._open_on[port]) >= self.behaviour.max_open or opened >= TAGS:
+            return False
         if in_burst and (request.data or not self.behaviour.reads_during_bursts):
             return False
         return (
             self._spenders[REQ].can_pay(port, vc, 1)
             and (not request.data or self._spenders[ORIG_DATA].can_pay(port, vc, len(request.data)))
-            and self._open_on[port] < min(self.behaviour.max_open, TAGS)
             and (port, request.src, request.tag) not in self._open
             and not self._lets_slot_pass()
         )
