@@ -10,6 +10,7 @@ from dataclasses import replace
 import pytest
 
 from support.captures import decoded, items_of, sample, traffic, ualink
+from support.viewer_captures import upli_traffic
 from ualink.pcap import CaptureWriter, read_capture
 from ualink.pcap.analysis.items import Pair, TlFlitSeen
 from ualink.pcap.records import Layer, Record, Tap
@@ -240,3 +241,20 @@ def test_replay_invents_no_address_and_mixes_no_senders(tmp_path, capsys):
     } == {False}
     status, _, err = ualink(capsys, "replay", path)
     assert (status, "12 left out, whose address" in err) == (2, True)
+
+
+@pytest.mark.parametrize("view", ["fields", "flits"])
+def test_each_direction_of_upli_has_its_own_beats(view, tmp_path, capsys):
+    path = saved(tmp_path, upli_traffic())
+    for way, channels in ("a", {"Req", "OrigData"}), ("b", {"RdRsp", "WrRsp"}):
+        rows = decoded(capsys, path, "--show", view, "--dir", way, types=["upli_cycle"])
+        assert {(row["dir"], name) for row in rows for name in row["channels"]} == {
+            (way, name) for name in channels
+        }
+    whole, half = (summary(capsys, path, *words)["taps"][0]["b"] for words in ([], ["--dir", "b"]))
+    assert half["efficiency"] == whole["efficiency"] > 0
+
+
+def test_a_dl_message_without_data_has_an_empty_cell(capsys):
+    rows = csv.DictReader(io.StringIO(ualink(capsys, "decode", sample("healthy"), "--csv")[1]))
+    assert {row["data"] for row in rows if row["type"] == "dl_message"} == {""}

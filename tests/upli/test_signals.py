@@ -7,7 +7,7 @@ import pytest
 from support.traces import COVERED_BY, pins, with_parity
 from ualink.protocol.errors import UsageError
 from ualink.protocol.upli import ORIG_DATA, PINS, RD_RSP, REQ, WR_RSP, Request, Side, WrRspBeat
-from ualink.protocol.upli.lanes import bits_of, data_parity, zero_lanes
+from ualink.protocol.upli.lanes import bits_of, data_parity, lanes_named, zero_lanes
 from ualink.protocol.upli.signals import (
     CREDIT_WORD,
     credit_return,
@@ -114,3 +114,11 @@ def test_lane_helpers():
 def test_a_value_that_does_not_fit_is_refused(encode, message):
     with pytest.raises(UsageError, match=message):
         encode()
+
+
+@pytest.mark.parametrize(
+    ("lanes", "text"),
+    [(1 << 56, "lane 56"), (0xF | 1 << 63, "lanes 0-3, 63"), ((1 << 64) - 1, "lanes 0-63")],
+)
+def test_lanes_are_named_by_number(lanes, text):
+    assert lanes_named(lanes) == text

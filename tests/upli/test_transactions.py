@@ -110,3 +110,8 @@ def test_a_transfer_splits_at_multiples_of_256():
 def test_an_illegal_request_is_refused(build, arguments, message):
     with pytest.raises(UsageError, match=message):
         build(*arguments)
+
+
+def test_a_read_shows_its_attr_only_if_that_leaves_bytes_out():
+    assert str(Request.read(0x70, 12)).startswith("Read 0x70, 12 B, VC")
+    assert str(Request.read(0x71, 8)).startswith("Read 0x70, 12 B, ReqAttr 0x1e, VC")

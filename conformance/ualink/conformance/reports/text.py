@@ -61,7 +61,8 @@ def violation_block(
 
 def finding_rows(finding: Finding) -> list[tuple[str, object]]:
     rows: list[tuple[str, object]] = [("fault", finding.blame)]
-    rows += [("knock-on" * (n == 0), rule_id) for n, rule_id in enumerate(finding.knock_ons)]
+    for n, each in enumerate(map(rule, finding.knock_ons)):
+        rows.append(("knock-on" * (n == 0), f"{each.id}  {each.text}"))
     if others := finding.other_cases:
         rows.append(("also in", counted(others, "more case")))
     if shrunk := finding.violation.fails and finding.result.shrunk:
