@@ -6,6 +6,7 @@ from support.examples import scratchpad
 from support.runs import broken, conform, summary
 from ualink.conformance.reports.records import run_record
 from ualink.conformance.triage import findings
+from ualink.protocol.rules import rule
 
 pytestmark = pytest.mark.rtl
 
@@ -92,6 +93,8 @@ def test_knock_on_failures_follow_the_first(tmp_path):
         ("UPLI.credit-not-exceeded", "UPLI.credit-not-exceeded", "design"),
     ]
     assert summary(results).count("FAIL UPLI") == 1
+    knock_on = rule("UPLI.credit-return-any-cycle")
+    assert f"knock-on  {knock_on.id}  {knock_on.text}" in summary(results)
 
 
 @pytest.mark.parametrize("task", ["$finish", '$fatal(1, "gone")', '$error("gone")', "$stop"])
