@@ -7,7 +7,7 @@ from functools import cache
 
 import pytest
 
-from support.captures import decoded, dl_flits, items_of, traffic, ualink
+from support.captures import decoded, dl_flits, items_of, sample, traffic, ualink
 from ualink.pcap import ReadOptions, read_capture
 from ualink.pcap.analysis.items import TlFlitSeen, TransferSeen
 from ualink.pcap.files.tables import picoseconds
@@ -234,3 +234,11 @@ def test_bad_input_gets_one_message(command, content, message, tmp_path, capsys)
     assert (status, out, err.count("\n")) == (2, "", 1)
     assert err.startswith(f"ualink: {path}: ")
     assert message in err
+
+
+@pytest.mark.parametrize(("label", "ways"), [("Side", ("TX", "RX")), ("from", "ab")])
+def test_directions_are_found_under_any_name(label, ways, tmp_path):
+    given = [(r.way, r.data) for r in read_capture(sample("healthy")) if len(r.data) == 640]
+    rows = [f"{label},flit", *[f"{ways[way]},{data.hex()}" for way, data in given]]
+    (path := tmp_path / "flits.csv").write_text("\n".join(rows))
+    assert [(record.way, record.data) for record in read_capture(path)] == given

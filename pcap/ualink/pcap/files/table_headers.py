@@ -12,6 +12,7 @@ TIME_COLUMN = re.compile(rf"time(?:stamp)?(?:[\s_]*[(\[]?{UNIT}[)\]]?)?")
 _FLIT_COLUMN = re.compile(r"flit(?:[\s_-]*(?:hex|data))?|hex")
 _OTHER_COLUMNS = "time", "cycle", "dir", "port", "m0", "m1", "error"
 _WORD = re.compile(r"(?:0x|\d*'h?)?(?:[0-9a-f][\s_:]?){32,}")
+_BOTH_WAYS = {"a", "b"}, {"tx", "rx"}
 _DELIMITERS = ",;\t|"
 _MOST_TITLE_LINES = _ROWS_TRIED = 50
 _OUR_LISTING = ["type", "record", "time_ps", "cycle", "tap", "dir"]
@@ -40,6 +41,10 @@ def _cells(line: str, delimiter: str) -> list[str]:
     return [cell.strip().lower() for cell in cells]
 
 
+def _first_rows(lines: Sequence[str], header_at: int, delimiter: str) -> list[list[str]]:
+    return [_cells(row, delimiter) for row in lines[header_at + 1 : header_at + 1 + _ROWS_TRIED]]
+
+
 def _name_of(label: str) -> str:
     name = "time" if TIME_COLUMN.fullmatch(label) else "dir" if label == "direction" else label
     return name if name in _OTHER_COLUMNS else ""
@@ -61,7 +66,7 @@ def _possible_headers(lines: Sequence[str]) -> Iterator[Header]:
             is_labelled = not follows_a_word and ("data" in labels or any(map(_name_of, labels)))
             if not named and not is_labelled:
                 continue
-            rows = [_cells(row, delimiter) for row in lines[place + 1 : place + 1 + _ROWS_TRIED]]
+            rows = _first_rows(lines, place, delimiter)
             with_words = [
                 at
                 for at, label in enumerate(labels)
@@ -75,6 +80,7 @@ def header_of(lines: Sequence[str]) -> Header | None:
     """If these first lines begin a flit table. A title may name a column, but names fewer."""
     if not (header := max(_possible_headers(lines), key=_how_telling, default=None)):
         return None
+    header = _with_directions_named(header, lines)
     for name in "flit", *_OTHER_COLUMNS:
         alike = [header.labels[at] for at, each in enumerate(header.names) if each == name]
         if len(alike) > 1:
@@ -83,6 +89,15 @@ def header_of(lines: Sequence[str]) -> Header | None:
                 f"line {header.place + 1}: the columns {columns} could each be {name}. Keep one"
             )
     return header
+
+
+def _with_directions_named(header: Header, lines: Sequence[str]) -> Header:
+    """Were their column passed over for its name, two sound streams would read as a broken one."""
+    rows, labels = _first_rows(lines, header.place, header.delimiter), [*header.labels]
+    for at, name in enumerate(header.names) if "dir" not in header.names else ():
+        if not name and {row[at] for row in rows if at < len(row)} - {""} in _BOTH_WAYS:
+            labels[at] = "dir"
+    return header._replace(labels=labels)
 
 
 def _how_telling(header: Header) -> tuple[bool, int, bool]:
