@@ -14,6 +14,7 @@ from pathlib import Path
 import pytest
 from jsonschema import Draft202012Validator
 
+from support.processes import UALINK
 from ualink import rtl_models
 from ualink.binding.description import Description, InterfaceBinding, Limits
 from ualink.binding.flit_tables import DlFacts, FlitBinding, TlFacts
@@ -190,3 +191,44 @@ def test_the_walk_through(tmp_path):
         )
         assert_shows(shown, done.stdout)
         assert done.returncode == any(line.startswith("FAIL:") for line in shown), done.stderr
+
+
+def test_the_pod_in_the_readme_runs():
+    (example,) = blocks("README.md", "python")
+    assert "assert " in example
+    exec(example, {})
+
+
+READERS_OWN = re.compile(r"mine\.|my_|long\.|waves\.|ila\.|sim\.|submissions| ID |your personal")
+QUICK_PAGES = "labs", "viewer", "dissectors"
+
+
+def commands_on(page):
+    """Those that need no file of the reader's, and change none."""
+    lines = [line.removeprefix("./run ") for line in "".join(blocks(page, "sh")).splitlines()]
+    chosen = [line for line in lines if re.match("ualink |cd ", line)]
+    return [shlex.split(line, comments=True) for line in chosen if not READERS_OWN.search(line)]
+
+
+@pytest.mark.parametrize(
+    "page",
+    [
+        pytest.param(
+            page,
+            id=page.stem,
+            marks=[pytest.mark.rtl, pytest.mark.campaign] * (page.stem not in QUICK_PAGES),
+        )
+        for page in sorted(PAGES)
+        if commands_on(page)
+    ],
+)
+def test_the_commands_run_in_turn(page, tmp_path):
+    shutil.copytree(ROOT / "examples/captures", tmp_path / "examples/captures")
+    folder = tmp_path
+    for program, *words in commands_on(page):
+        if program == "cd":
+            folder /= words[0]
+            continue
+        done = subprocess.run([*UALINK, *words], cwd=folder, capture_output=True, text=True)
+        is_of_a_starter = words[:2] == ["lab", "check"]
+        assert done.returncode == is_of_a_starter, (words, done.stdout, done.stderr)
