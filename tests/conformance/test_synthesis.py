@@ -43,7 +43,8 @@ def synthesise(folder, sources, top, parameters, flow=FLOW):
     return subprocess.run(command, cwd=folder, capture_output=True, text=True, check=False)
 
 
-@pytest.mark.parametrize("name", rtl_models.DESCRIPTIONS)
+# The security fixture is for simulation only: Yosys cannot read the calls of its ciphers.
+@pytest.mark.parametrize("name", [name for name in rtl_models.DESCRIPTIONS if name != "security"])
 def test_design_synthesises_without_a_latch(name, tmp_path):
     design = load_description(path := rtl_models.DESCRIPTIONS[name])
     if "least-credit" in design.variants:

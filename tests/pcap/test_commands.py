@@ -13,7 +13,7 @@ from support.captures import decoded, items_of, sample, traffic, ualink
 from support.viewer_captures import upli_traffic
 from ualink.pcap import CaptureWriter, read_capture
 from ualink.pcap.analysis.items import Pair, TlFlitSeen
-from ualink.pcap.records import Layer, Record, Tap
+from ualink.pcap.records import Kind, Layer, Record, Tap
 
 BASE = 0x4000_0000
 
@@ -189,6 +189,12 @@ def test_flits_that_make_no_sense_are_no_pass(tmp_path, capsys):
     tap = Tap(Layer.TL)
     status, out, _ = ualink(capsys, "check", saved(tmp_path, [Record(tap, b"\xff" * 64)] * 9))
     assert (status, "nothing could be judged" in out) == (2, True)
+
+
+def test_a_link_that_never_sent_is_no_pass_and_no_flag_is_blamed(tmp_path, capsys):
+    silence = [Record(Tap(Layer.DL), kind=Kind.EMPTY_SLOT)] * 9
+    status, out, _ = ualink(capsys, "check", saved(tmp_path, silence))
+    assert (status, "holds no traffic" in out, "--auth" in out) == (2, True, False)
 
 
 def test_the_command_line_needs_neither_scapy_nor_a_simulator():

@@ -60,6 +60,9 @@ def test_a_window_is_replayed_on_a_design(design, tmp_path, capsys):
 @pytest.mark.parametrize("design", ["completer", "originator", "switch-core", "tl", "dl", "pod"])
 def test_no_capture_of_a_passing_case_raises_an_alarm(design, tmp_path):
     results = conform(design, tmp_path, captures=True)
-    captures = [result.capture for result in results.cases if result.outcome.status == "passed"]
-    assert captures
-    assert [path for path in captures if Verdict(read_capture(path)).verdict != "pass"] == []
+    passed = [result for result in results.cases if result.outcome.status == "passed"]
+    verdicts = {each.case.name: Verdict(read_capture(each.capture)).verdict for each in passed}
+    assert verdicts
+    # That case only reads registers, so its capture has no flit to judge.
+    silent = {"timers_read_back": "error"} if design == "dl" else {}
+    assert {name: verdict for name, verdict in verdicts.items() if verdict != "pass"} == silent

@@ -21,7 +21,6 @@ _LAYERS = {"TL": Layer.TL, "DL": Layer.DL, "PHY": Layer.PHY}
 _NEEDS_A_RUN = "It takes a live run, which drives the design or sees both of its sides."
 _NEEDS_KEYS = "It is judged on a key file, and --keys gives none."
 _EXCUSED = "The case that made the capture broke it on purpose."
-_NOTHING = f"nothing could be judged, since {NOTHING_READ}"
 _KEYLESS_SHOWN = 4
 _MOST_DAMAGED = 0.9
 """The share of DL flits. A link that loses more carries nothing that could be judged."""
@@ -75,7 +74,10 @@ class Verdict:
                 f"too little could be judged, since {self._bad_crcs:,} of its {self._dl_flits:,} "
                 "DL flits are damaged. The link was all but dead, or the file is not what it seems"
             )
-        return "" if self._decoder.coverage.exercised else _NOTHING
+        if self._decoder.coverage.exercised:
+            return ""
+        why = NOTHING_READ if Layer.TL in self._decoder.layers else "it holds no traffic to judge"
+        return f"nothing could be judged, since {why}"
 
     def _state_of(self, judged: Rule) -> tuple[str, str]:
         coverage, rule_id = self._decoder.coverage, judged.alias_of or judged.id
