@@ -26,7 +26,7 @@ TRAFFIC = "plain_traffic"
             "wr_ctl <= {wr_pool, dst, src, 1'bz, tag[9:0],",
             "WrRspTag (bits 0x400)",
         ),
-        ("rd1_okay ? mem_data :", "rd1_okay ? {mem_data[511:1], 1'bx} :", "RdRspData (lanes 0x1)"),
+        ("rd1_okay ? mem_data :", "rd1_okay ? {mem_data[511:1], 1'bx} :", "RdRspData (lane 0)"),
     ],
 )
 def test_x_is_a_named_violation(old, new, named, tmp_path):
