@@ -40,12 +40,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def _chosen(text: str) -> list[Rule]:
     wanted, rules = text.lower().strip(), all_rules().values()
     if re.fullmatch(r"§? ?\d[\d.]*", wanted):
-        section = f"{wanted.strip('§. ')}."
-        found = [
-            r
-            for r in rules
-            if any(f"{s.strip()}.".startswith(section) for s in r.section.split(","))
-        ]
+        found = [r for r in rules if r.cites(wanted)]
     else:
         found = (
             [r for r in rules if r.id.lower() == wanted]

@@ -71,14 +71,9 @@ class Selection:
                 raise UalinkError(f"--rule: there is no rule {text!r}{suggestion(text, known)}")
             chosen += found
         for text in self.sections:
-            start = f"{text.strip('§. ')}."
-            found = [
-                r
-                for r in known.values()
-                if any(f"{s.strip()}.".startswith(start) for s in r.section.split(","))
-            ]
+            found = [r for r in known.values() if r.cites(text)]
             if not found:
-                cited = {s.strip() for r in known.values() for s in r.section.split(",")}
+                cited = {each for r in known.values() for each in r.sections}
                 hint = suggestion(text, cited)
                 raise UalinkError(f"--section: no rule cites section {text}{hint}")
             chosen += found

@@ -140,7 +140,7 @@ class DlAgent(GuardsCallbacks, uvm_agent):
                 self.restart()
             self.config.wires.inputs.drive(0)
             return
-        if not self._has_run:
+        if not self._has_run:  # Setting an attribute here is guarded, and so is slow.
             self._has_run = True
         slot = self.port.slot
         if slot.phase == slot.period:

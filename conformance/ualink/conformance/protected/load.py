@@ -91,7 +91,7 @@ def _shown_by(arrival: Arrival) -> Iterator[str]:
         yield f"{stream} in a later epoch"
     if arrival.has_new_master:
         yield f"{stream} under a new master key"
-    if any(beat.poisoned for beat in sent.data):
+    if sent.poisoned:
         yield f"{stream} with poison"
     if arrival.port != sent.port:
         yield "a change of PortID"

@@ -1,6 +1,6 @@
 """Turns what the judges find during one case into that case's outcome."""
 
-from collections.abc import Iterable, Iterator, Sequence, Set
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 
 from cocotb.triggers import Event
@@ -8,8 +8,6 @@ from cocotb.triggers import Event
 from ualink.conformance.simulation.job import CaseStatus, Fault, Outcome
 from ualink.conformance.waivers import Waiver
 from ualink.protocol.findings import Ledger, Violation
-
-_NO_RULES: Set[str] = frozenset()
 
 
 class Verdict:
@@ -54,7 +52,7 @@ class Verdict:
         if self.reached.is_set():
             return
         ours, theirs = self.of_stimulus, self.of_design
-        broken: Set[str] = _NO_RULES
+        broken: frozenset[str] = frozenset()
         if theirs.violations or ours.violations:
             broken = frozenset(violation.rule for violation in theirs.violations)
             self._weigh(self._take(ours), self._take(theirs))

@@ -12,18 +12,16 @@ from ualink.protocol.upli.checks import InterfaceChecker, InterfaceConfig, Place
 from ualink.protocol.upli.checks import events as upli
 from ualink.protocol.upli.signals import (
     CHANNELS,
-    CREDIT_VLD,
     CREDIT_WORD,
     POOL,
     PORT_LSB,
-    PORTS_IN_MASK,
     RD_RSP,
     VC_LSB,
     VLD,
     WR_RSP,
     RdRspBeat,
     WrRspBeat,
-    returned_credits,
+    returns_in,
 )
 
 _SIDES = {side: way for way, side in enumerate(Side)}
@@ -131,10 +129,7 @@ class UpliInterface:
                 pins[1 - way] >> channel.credit_lsb & CREDIT_WORD,
                 pins[way] >> channel.lsb,
             )
-            moves = [
-                (port, *returned_credits(returns, port))
-                for port in PORTS_IN_MASK[returns & CREDIT_VLD]
-            ]
+            moves = [*returns_in(returns)]
             if word & VLD:
                 beats.append(channel.name)
                 moves.append((word >> PORT_LSB & 3, word & POOL, word >> VC_LSB & 3, -1))

@@ -118,7 +118,7 @@ def _status_of(seen: TransferSeen) -> int:
 
 
 def _marks_of(seen: TransferSeen) -> int:
-    is_poisoned = any(beat.poisoned for beat in seen.transfer.data)
+    is_poisoned = seen.transfer.poisoned
     marks = Mark.POISONED * is_poisoned | Mark.CUT_OFF * (seen.whole_beats is not None)
     is_unproven = seen.protection == "decrypted"
     return marks | Mark.CIPHERTEXT * seen.is_ciphertext | Mark.UNAUTHENTICATED * is_unproven

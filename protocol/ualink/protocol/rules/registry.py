@@ -70,6 +70,14 @@ class Rule(NamedTuple):
         return bool(self.judge)
 
     @property
+    def sections(self) -> list[str]:
+        return [part.strip() for part in self.section.split(",")]
+
+    def cites(self, section: str) -> bool:
+        """That section or one within it, typed as in `2.7`, `2.7.` or `§2.7`."""
+        return any(f"{each}.".startswith(f"{section.strip('§. ')}.") for each in self.sections)
+
+    @property
     def where_judged(self) -> str:
         """A sentence for whoever has a design on which it is not."""
         on_roles = f"It is judged on a design of role {' or '.join(self.roles)}."
@@ -83,7 +91,7 @@ class Rule(NamedTuple):
         if self.basis == "extension":
             return _EXTENSION_CHAPTER
         number = _CHAPTER_BY_PREFIX[self.id.split(".")[0]]
-        if number == 2 and all(part.strip().startswith("1.") for part in self.section.split(",")):
+        if number == 2 and all(each.startswith("1.") for each in self.sections):
             number = 1
         return number, _CHAPTERS[number]
 

@@ -25,7 +25,7 @@ def check_request_data(
     if fail := judge.check("UPLI.data-preserved", len(sent.data) == len(delivered.data)):
         fail(f"{len(sent.data)} data beats", f"{len(delivered.data)}", [origin])
         return
-    tainted = bool(damage_in) or any(beat.poisoned for beat in sent.data)
+    tainted = bool(damage_in) or sent.poisoned
     for offset, (before, after) in enumerate(zip(sent.data, delivered.data, strict=True)):
         if damage := damage_in.get(offset):
             rule = (

@@ -73,6 +73,7 @@ HANDSHAKE = CLK_REQ | CLK_ACK
 
 # The first bits of every channel's word.
 VLD, VLD_PARITY, POOL = 1, 2, 1 << 6
+VLD_GROUP = VLD | VLD_PARITY
 PORT_LSB, VC_LSB = 2, 4
 
 CREDITS = Layout(
@@ -97,6 +98,8 @@ _CREDIT_POOL_LSB = CREDITS.fields["pool"].lsb
 _CREDIT_PORT_LSB = CREDITS.fields["port0_vc"].lsb
 CREDIT_FIELDS = CREDIT_WORD >> _CREDIT_POOL_LSB << _CREDIT_POOL_LSB
 """Pool, VC and Num of all four ports: what CreditParity covers."""
+CREDIT_VLD_GROUP = CREDIT_VLD | CREDIT_VLD_PARITY
+CREDIT_FIELDS_GROUP = CREDIT_FIELDS | CREDIT_PARITY
 PORTS_IN_MASK = [tuple(port for port in range(4) if mask >> port & 1) for mask in range(16)]
 
 
@@ -183,7 +186,7 @@ class Channel(Generic[_Beat]):
 
     def encode(self, beat: _Beat) -> int:
         """The word for a beat, with good parity and Pool = 0. No parity bit covers Pool."""
-        return self.with_parity(self._pack(beat) | VLD | VLD_PARITY)
+        return self.with_parity(self._pack(beat) | VLD_GROUP)
 
     def with_parity(self, word: int) -> int:
         """Mend every parity bit of a beat."""
@@ -339,7 +342,7 @@ def _parity_groups(side: Side) -> Iterator[tuple[int, int]]:
         for bit, covered in (CREDIT_VLD_PARITY, CREDIT_VLD), (CREDIT_PARITY, CREDIT_FIELDS):
             yield (bit | covered) << channel.credit_lsb, bit << channel.credit_lsb
     for channel in SENT_BY[side]:
-        groups = [(VLD | VLD_PARITY, VLD_PARITY)]
+        groups = [(VLD_GROUP, VLD_PARITY)]
         groups += [(bit.group, bit.field.mask) for bit in channel.parity_bits]
         for word in range(8 * channel.has_data):
             data, parity = (channel.layout.fields[name].lsb for name in ("data", "data_parity"))

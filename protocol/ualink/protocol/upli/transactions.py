@@ -26,7 +26,7 @@ from ualink.protocol.upli.encodings import (
     command_name,
     status_name,
 )
-from ualink.protocol.upli.lanes import ALL_BITS, ALL_LANES
+from ualink.protocol.upli.lanes import ALL_BITS, ALL_LANES, beats_touched
 
 ANY = -1
 """As a Request's tag or port: the Originator chooses."""
@@ -190,7 +190,7 @@ class Request:
     @property
     def blocks(self) -> int:
         """How many aligned 64-byte blocks ReqAddr and ReqLen touch."""
-        return (self.addr % BEAT_BYTES + 4 * self.length + 3) // BEAT_BYTES + 1
+        return beats_touched(self.addr, 4 * self.length + 4)
 
     @property
     def is_vendor_defined(self) -> bool:

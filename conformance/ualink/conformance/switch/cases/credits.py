@@ -10,10 +10,7 @@ from ualink.conformance.upli.bench import LEAST_CREDIT, PLAIN
 from ualink.conformance.upli.cases.scenes import expect_timely_refunds
 from ualink.protocol.switch import SwitchPort
 from ualink.protocol.upli import ORIG_DATA, RD_RSP, REQ
-from ualink.protocol.upli.signals import (
-    CHANNELS,
-    INIT_DONE_LSB,
-)
+from ualink.protocol.upli.signals import CHANNELS, INIT_DONE_LSB
 
 _SWITCH = [Role.SWITCH_CORE]
 _A, _B = SwitchPort(0), SwitchPort(1)

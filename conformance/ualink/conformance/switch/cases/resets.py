@@ -7,16 +7,10 @@ from ualink.binding import Role
 from ualink.conformance.case import case
 from ualink.conformance.switch.bench import SwitchBench
 from ualink.conformance.upli.bench import LEAST_CREDIT, PLAIN
+from ualink.conformance.upli.credit_words import credits_returned_by
 from ualink.protocol.switch import SwitchPort
 from ualink.protocol.upli import Side
-from ualink.protocol.upli.signals import (
-    CREDIT_VLD,
-    HANDSHAKE,
-    PORTS_IN_MASK,
-    SENT_BY,
-    VLD,
-    returned_credits,
-)
+from ualink.protocol.upli.signals import HANDSHAKE, SENT_BY, VLD
 
 _SWITCH = [Role.SWITCH_CORE]
 _A, _B = SwitchPort(0), SwitchPort(1)
@@ -51,12 +45,7 @@ def _sent_now(bench: SwitchBench) -> list[str]:
                 ]
                 values = ", ".join(f"{n} {channel.layout.fields[n].of(word)}" for n in names)
                 sent.append(f"{name}: {channel.name} with {values}")
-        for channel in SENT_BY[side.peer]:
-            word = pins >> channel.credit_lsb
-            for port in PORTS_IN_MASK[word & CREDIT_VLD]:
-                pool, vc, count = returned_credits(word, port)
-                what = f"port {port}, VC {vc}, Pool {pool}"
-                sent.append(f"{name}: {count} x {channel.name} credit ({what})")
+        sent += [f"{name}: {each}" for each in credits_returned_by(side, pins)]
     return sent
 
 

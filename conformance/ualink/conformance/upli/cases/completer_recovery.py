@@ -14,10 +14,7 @@ from ualink.conformance.upli.drop_mode import expect_flags, warm_up
 from ualink.conformance.upli.faults import Rewrite, flip_in_beat
 from ualink.protocol.upli import ORIG_DATA, REQ, Request, Side, Transaction
 from ualink.protocol.upli.encodings import BEAT_BYTES, REGION_BYTES
-from ualink.protocol.upli.signals import (
-    SENT_BY,
-    VLD,
-)
+from ualink.protocol.upli.signals import SENT_BY, VLD
 
 _COMPLETER = [Role.COMPLETER]
 _SCOPE_RULE, _RESET_RULE = "RAS.drop-mode-default-scope", "CONN.reset-forgets-state"

@@ -13,10 +13,7 @@ from ualink.conformance.upli.faults import flip_in_beat
 from ualink.conformance.upli.originator_bench import OriginatorBench
 from ualink.protocol.upli import ORIG_DATA, RD_RSP, REQ, Side
 from ualink.protocol.upli.encodings import BEAT_BYTES
-from ualink.protocol.upli.signals import (
-    INIT_DONE_LSB,
-    VLD,
-)
+from ualink.protocol.upli.signals import INIT_DONE_LSB, VLD
 
 _ORIGINATOR = [Role.ORIGINATOR]
 _REPORT_RULE, _RESET_RULE = "RAS.control-error-reported", "CONN.reset-forgets-state"

@@ -140,7 +140,7 @@ class ProfileChecker:
             return
         expected = f"AuthTag {due:#018x} for {opened}"
         unproven = [kind for kind in kinds if kind not in self._sound_tags]
-        is_poisoned = any(beat.poisoned for beat in sealed.data)
+        is_poisoned = sealed.poisoned
         suspect = "SEC.poison-authenticated" if is_poisoned else (unproven or kinds[::-1])[0]
         mistake = tag_mistake(keys.cipher(stream), opened, sealed)
         rule, why = mistake or (suspect, "although its ciphertext is right")

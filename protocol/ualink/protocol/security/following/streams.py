@@ -301,7 +301,7 @@ class FollowedStream:
         was_in_step = bool(self._passed) and self._passed[-1].master == due.master
         may_have_moved = not (proof or self.sees_swaps or self._start_after(due.master))
         rule = None
-        if any(beat.poisoned for beat in sealed.data):
+        if sealed.poisoned:
             cause = "It is poisoned, and poison that arises after encryption fails the check"
         elif getattr(sealed, "status", 0):
             cause = "It has an error status, and may come from a Switch, which has no keys"

@@ -196,7 +196,7 @@ class Inbound:
         if item.may_vanish and (beat.poisoned or not beat.enables):
             return
         sent, rules, name = transfer.data[offset], rules_for(transfer), f"beat {offset}"
-        is_tainted = beat.poisoned or any(each.poisoned for each in transfer.data)
+        is_tainted = beat.poisoned or transfer.poisoned
         if is_tainted and (
             fail := check("TL.poison-rx-sets-error", beat.poisoned == sent.poisoned)
         ):

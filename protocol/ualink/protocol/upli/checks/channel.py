@@ -7,7 +7,7 @@ from ualink.protocol.upli.checks.connection import HandshakeChecker
 from ualink.protocol.upli.checks.context import Context
 from ualink.protocol.upli.checks.credits import CreditChecker
 from ualink.protocol.upli.checks.events import ControlError, Damage
-from ualink.protocol.upli.signals import ORIG_DATA, POOL, PORT_LSB, VC_LSB, VLD, VLD_PARITY, Channel
+from ualink.protocol.upli.signals import ORIG_DATA, POOL, PORT_LSB, VC_LSB, VLD, VLD_GROUP, Channel
 
 _Beat = TypeVar("_Beat")
 
@@ -20,7 +20,6 @@ _PARITY_RULES = {
     "RdRspParity": "UPLI.parity-rdrsp-fields",
 }
 _INTACT = Damage.NONE
-_VALID = VLD | VLD_PARITY
 
 
 class Rotation:
@@ -61,12 +60,12 @@ class ChannelChecker(Generic[_Beat]):
     def observe(self, word: int) -> _Beat | None:
         """The cycle's beat, unless there is none that a receiver could use."""
         context, channel, check = self._context, self._channel, self._judge.check
-        if not word & _VALID:
+        if not word & VLD_GROUP:
             self._check_idle(word & channel.auth_tag_mask)
             return None
         port = word >> PORT_LSB & 3
         context.port = port if word & VLD else None
-        intact = word & _VALID == _VALID
+        intact = word & VLD_GROUP == VLD_GROUP
         if fail := check("UPLI.parity-valid", intact):
             fail(f"{channel.name}VldParity = {word & VLD}", f"{1 - (word & VLD)}")
         self.damage = _INTACT

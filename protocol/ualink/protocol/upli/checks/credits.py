@@ -7,10 +7,9 @@ from ualink.protocol.upli.checks.connection import HandshakeChecker
 from ualink.protocol.upli.checks.context import Context, Wait
 from ualink.protocol.upli.checks.events import ControlError
 from ualink.protocol.upli.signals import (
-    CREDIT_FIELDS,
-    CREDIT_PARITY,
+    CREDIT_FIELDS_GROUP,
     CREDIT_VLD,
-    CREDIT_VLD_PARITY,
+    CREDIT_VLD_GROUP,
     CREDITS,
     INIT_DONE_LSB,
     PORTS_IN_MASK,
@@ -27,8 +26,7 @@ _Return = tuple[int, int, int, int]
 
 _INIT_DONE_CYCLES = 2
 _NEVER = 1 << 62
-_VALID_GROUP, _FIELDS_GROUP = CREDIT_VLD | CREDIT_VLD_PARITY, CREDIT_FIELDS | CREDIT_PARITY
-_STATE = _VALID_GROUP | CREDITS.mask("init_done")
+_STATE = CREDIT_VLD_GROUP | CREDITS.mask("init_done")
 _AFTER_ACK_RULE = {
     Side.ORIGINATOR: "CONN.orig-credits-after-ack",
     Side.COMPLETER: "CONN.comp-credits-after-ack",
@@ -99,11 +97,11 @@ class CreditChecker:
         """A word with a Control Error has none."""
         context, check, name = self._context, self._of_receiver.check, self._channel.name
         valid, intact = word & CREDIT_VLD, True
-        odd = (word & _VALID_GROUP).bit_count() & 1
+        odd = (word & CREDIT_VLD_GROUP).bit_count() & 1
         if fail := check("UPLI.parity-credit-valid", not odd):
             intact = False
             fail(f"even parity over {name}CreditVld = {valid:#06b}", "odd parity")
-        odd = (word & _FIELDS_GROUP).bit_count() & 1
+        odd = (word & CREDIT_FIELDS_GROUP).bit_count() & 1
         if valid and (fail := check("UPLI.parity-credit-fields", not odd)):
             intact = False
             fail(f"{name}CreditParity even over Pool, VC and Num of all four ports", "odd parity")

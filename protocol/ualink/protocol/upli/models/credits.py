@@ -7,9 +7,9 @@ from ualink.protocol.upli.encodings import VIRTUAL_CHANNELS
 from ualink.protocol.upli.models.behaviour import Behaviour
 from ualink.protocol.upli.signals import (
     CREDIT_FIELDS,
-    CREDIT_PARITY,
+    CREDIT_FIELDS_GROUP,
     CREDIT_VLD,
-    CREDIT_VLD_PARITY,
+    CREDIT_VLD_GROUP,
     CREDITS,
     INIT_DONE_LSB,
     POOL,
@@ -23,7 +23,6 @@ _POOL_ACCOUNT = VIRTUAL_CHANNELS
 _INIT_DONE_FILTER = 2
 _MOST_PER_RETURN = 4
 _BATCH_PATIENCE = 8
-_VALIDS, _FIELDS = CREDIT_VLD | CREDIT_VLD_PARITY, CREDIT_FIELDS | CREDIT_PARITY
 _PORT_FIELDS = [credit_return(port, 1, 3, 4) & CREDIT_FIELDS for port in range(4)]
 
 
@@ -41,8 +40,8 @@ class CreditSpender:
 
     def receive(self, word: int) -> bool:
         """Take one cycle's credit word. False on a Control Error, which discards it."""
-        if valids := word & _VALIDS:
-            if (valids.bit_count() | (word & _FIELDS).bit_count()) & 1:
+        if valids := word & CREDIT_VLD_GROUP:
+            if (valids.bit_count() | (word & CREDIT_FIELDS_GROUP).bit_count()) & 1:
                 return False
             for port, pool, vc, count in returns_in(word):
                 self._balances[port][_POOL_ACCOUNT if pool else vc] += count

@@ -18,12 +18,10 @@ from ualink.protocol.upli.signals import (
     VALIDS,
     VC_LSB,
     VLD,
-    VLD_PARITY,
+    VLD_GROUP,
     AnyChannel,
     Side,
 )
-
-_VALID = VLD | VLD_PARITY
 
 
 class Endpoint(ABC):
@@ -100,7 +98,7 @@ class Endpoint(ABC):
             self._is_starting = any(spender.starting for spender in self._spenders.values())
         for channel in self.returners:
             word = peer >> channel.lsb
-            if word & _VALID:
+            if word & VLD_GROUP:
                 self._receive(channel, word & channel.word_mask)
 
     def _receive(self, channel: AnyChannel, word: int) -> None:
@@ -120,7 +118,7 @@ class Endpoint(ABC):
         junk = 0
         for channel in self._spenders:
             if not pins >> channel.lsb & VLD:
-                free = ~(VLD | VLD_PARITY | channel.auth_tag_mask)
+                free = ~(VLD_GROUP | channel.auth_tag_mask)
                 junk |= (self._random.getrandbits(channel.layout.bits) & free) << channel.lsb
         return junk
 
